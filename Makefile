@@ -1,0 +1,29 @@
+PYTHON ?= python3
+BIN := .venv/bin
+TABLE1 := $(foreach set,yale usps coil,$(foreach L,3 5 8,configs/$(set)_L$(L).yaml))
+
+.PHONY: table1 test lint bench
+
+table1: .venv/installed
+	$(BIN)/ssctv fetch
+	$(BIN)/ssctv corrupt --spa 0.1 --spa 0.2 --spa 0.3
+	$(BIN)/ssctv run $(TABLE1) --out results/table1
+
+test: .venv/installed-dev
+	$(BIN)/pytest -n auto --maxprocesses 4
+
+lint: .venv/installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+$(BIN)/pip:
+	$(PYTHON) -m venv .venv
+
+.venv/installed: pyproject.toml | $(BIN)/pip
+	$(BIN)/pip install --quiet --editable .
+	touch $@
+
+.venv/installed-dev: pyproject.toml | $(BIN)/pip
+	$(BIN)/pip install --quiet --editable ".[dev]"
+	touch $@ .venv/installed

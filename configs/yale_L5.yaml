@@ -1,0 +1,9 @@
+dataset: yaleb
+n_clusters: 5
+spa: [0.1, 0.2, 0.3]
+trials: 20
+methods: [ssc-0, ssc-ave, ssc-tv, ssc-auto]
+settings:
+  ssc-0: &faces {error: outliers, max_iter: 150}
+  ssc-ave: *faces
+  ssc-tv-printed: {target_tv: 7.5}

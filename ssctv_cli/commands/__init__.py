@@ -1,0 +1,1 @@
+"""Click only: parse, call, print. Heavy imports wait until a command runs."""

@@ -1,0 +1,39 @@
+"""The `ssctv` command, and the one place where errors become exit codes."""
+
+import logging
+from importlib import import_module
+from typing import Any
+
+import click
+
+from ssctv_cli.errors import InputError
+
+COMMANDS = ["demo", "fetch", "corrupt", "run", "table"]
+
+
+class Commands(click.Group):
+    """Each command is the function of its own name in the module of its own name."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return COMMANDS
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            return None
+        return getattr(import_module(f"ssctv_cli.commands.{cmd_name}"), cmd_name)
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except BrokenPipeError:
+            raise
+        except (InputError, OSError, MemoryError) as error:
+            raise click.ClickException(str(error) or "out of memory") from error
+
+
+@click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="ssctv")
+def main() -> None:
+    """Cluster and restore images with missing pixels."""
+    logging.basicConfig(format="%(message)s", force=True)
+    logging.getLogger("ssctv_cli").setLevel(logging.INFO)

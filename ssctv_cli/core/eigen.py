@@ -1,0 +1,83 @@
+"""The leading eigenvectors of a normalised graph."""
+
+import numpy as np
+import scipy.linalg
+from scipy.sparse import csr_array
+
+from ssctv_cli.core.jit import kernel
+from ssctv_cli.core.types import Array, Matrix
+
+_MAX_ROUNDS = 40
+_MAX_DEGREE = 100
+_MAX_GAIN = 1e4  # a filter that amplifies more would wash the weaker vectors out of float32
+
+
+def leading_eigenpairs(graph: Matrix, count: int, tol: float = 1e-4) -> tuple[Array, Array]:
+    """The `count` largest eigenvalues of D^-1/2 W D^-1/2, descending, and their vectors.
+
+    Sparse graphs use Chebyshev-filtered subspace iteration (Zhou and Saad), until every
+    residual is below `tol`. Being a block method, it finds each copy of a repeated eigenvalue,
+    which a disconnected graph has and Lanczos can miss.
+    """
+    n = graph.shape[0]
+    count = min(count, n)
+    degrees = np.asarray(graph.sum(axis=1), dtype=float)
+    scale = 1 / np.sqrt(np.where(degrees > 0, degrees, 1))
+    width = -(-(count + 6) // 16) * 16
+    if isinstance(graph, np.ndarray) or n <= 4 * width or graph.nnz > n * n // 4:
+        dense = graph if isinstance(graph, np.ndarray) else graph.toarray()
+        values, vectors = scipy.linalg.eigh(
+            dense * scale * scale[:, None], subset_by_index=(n - count, n - 1), driver="evx"
+        )
+        return values[::-1], vectors[:, ::-1]
+
+    weights = graph.data * scale[graph.indices] * np.repeat(scale, np.diff(graph.indptr))
+    starts, columns = graph.indptr.astype(np.int32), graph.indices.astype(np.int32)
+    operator = csr_array((weights.astype(np.float32), columns, starts), shape=(n, n))
+    block = np.random.default_rng(0).standard_normal((n, width), dtype=np.float32)
+    edge = 0.5
+    for _ in range(_MAX_ROUNDS):
+        growth = np.arccosh((3 - edge) / (1 + edge))  # a degree, of the eigenvalue 1
+        degree = int(np.clip(np.log(2 * _MAX_GAIN) / growth, 2, _MAX_DEGREE))
+        block = _filter(starts, columns, operator.data, block, edge, degree)
+        values, block, residuals = _rayleigh_ritz(operator, block)
+        if residuals[:count].max() < tol:
+            break
+        edge = float(np.clip(min(values[-1], values[count - 1] - 1e-3), -0.9, 0.999))
+    return values[:count], block[:, :count].astype(float)
+
+
+def _rayleigh_ritz(operator: csr_array, block: Array) -> tuple[Array, Array, Array]:
+    basis = block.astype(float)
+    spread, axes = np.linalg.eigh(basis.T @ basis)
+    block = (basis @ (axes / np.sqrt(np.maximum(spread, 1e-14 * spread[-1])))).astype(np.float32)
+    image = operator @ block
+    values, rotation = np.linalg.eigh((block.T @ image).astype(float))
+    values, rotation = values[::-1], np.ascontiguousarray(rotation[:, ::-1], dtype=np.float32)
+    block = block @ rotation
+    residual = image @ rotation - block * values.astype(np.float32)
+    return values, block, np.sqrt(np.einsum("ij,ij->j", residual, residual))
+
+
+@kernel
+def _filter(
+    starts: Array, columns: Array, weights: Array, block: Array, edge: float, degree: int
+) -> Array:
+    """Apply the Chebyshev polynomial that stays within 1 on [-1, edge] and grows above it."""
+    n, width = block.shape
+    centre, stretch = np.float32((edge - 1) / 2), np.float32(2 / (edge + 1))
+    current, previous = block.copy(), np.zeros_like(block)
+    row = np.empty(width, np.float32)
+    for step in range(degree):
+        factor = stretch + stretch if step else stretch
+        for i in range(n):
+            for c in range(width):
+                row[c] = -centre * current[i, c]
+            for e in range(starts[i], starts[i + 1]):
+                weight, j = weights[e], np.uint32(columns[e])
+                for c in range(width):
+                    row[c] += weight * current[j, c]
+            for c in range(width):
+                previous[i, c] = factor * row[c] - previous[i, c]
+        current, previous = previous, current
+    return current

@@ -1,0 +1,22 @@
+"""Names for the arrays that the stages pass to each other."""
+
+from dataclasses import dataclass
+from typing import Any, TypeAlias
+
+from numpy.typing import NDArray
+from scipy.sparse import csr_array
+
+Array: TypeAlias = NDArray[Any]
+Matrix: TypeAlias = Array | csr_array
+# (height, width). A row holds one such plane a colour channel, one after the other.
+Shape: TypeAlias = tuple[int, int]
+
+
+@dataclass
+class Expression:
+    """Each sample written with the others: filled ~ coefficients @ filled."""
+
+    coefficients: Matrix
+    filled: Array
+    n_iter: int = 1
+    converged: bool = True

@@ -1,0 +1,1 @@
+"""The benchmark data: sources, readers, masks and the embedded demo set."""

@@ -1,0 +1,161 @@
+"""The pipeline that all methods share: fill, self-express, build the graph, cut it."""
+
+import warnings
+from typing import Any, Self
+
+import numpy as np
+from scipy.sparse import csr_array
+from sklearn.base import BaseEstimator, ClusterMixin
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.utils import Tags, check_random_state
+from sklearn.utils.validation import check_is_fitted
+
+from ssctv_cli.core.copies import merge_copies
+from ssctv_cli.core.fill import mean_sample
+from ssctv_cli.core.graph import cluster_weights, components, margins
+from ssctv_cli.core.spectral import Cut, by_first_appearance, cut_graph
+from ssctv_cli.core.subspaces import subspace_basis
+from ssctv_cli.core.types import Array, Expression, Matrix, Shape
+from ssctv_cli.errors import InputError
+from ssctv_cli.estimators.checks import check_integer, read_samples
+from ssctv_cli.estimators.layout import Layout
+
+MAX_DENSE_SAMPLES = 8000
+
+
+class SubspaceClustering(ClusterMixin, BaseEstimator):
+    """A method supplies `_check_parameters`, `_express` and `_graph`.
+
+    It sees only distinct samples that show something, as float32 rows with NaN in their holes.
+    docs/python.md lists the fitted attributes.
+    """
+
+    n_clusters: int | None
+    image_shape: tuple[int, ...] | None
+    random_state: Any
+
+    def _check_parameters(self) -> None:
+        """Refuse the method's own parameters by name."""
+
+    def _express(self, samples: Array, shape: Shape | None) -> Expression:
+        raise NotImplementedError
+
+    def _graph(self, expression: Expression) -> Matrix:
+        raise NotImplementedError
+
+    def _cluster(self, samples: Array, shape: Shape | None, seed: int) -> tuple[Expression, Cut]:
+        expression = self._express(samples, shape)
+        graph = self._graph(expression)
+        return expression, cut_graph(graph, self.n_clusters, expression.filled, seed)
+
+    def _confidence(self, cut: Cut) -> Array:
+        return margins(cluster_weights(cut.graph, cut.labels), cut.labels)
+
+    def _origin(self, low: float, high: float, is_image: bool) -> float:
+        """The value that the solver takes for zero."""
+        return 0.0
+
+    def check_size(self, n_samples: int, n_features: int) -> None:
+        """Refuse what the method cannot hold. Callers may ask before they load any data."""
+        if n_samples > MAX_DENSE_SAMPLES:
+            gib = 32 * n_samples * (n_samples + n_features) / 2**30
+            raise InputError(
+                f"{type(self).__name__} takes at most {MAX_DENSE_SAMPLES:,} samples, and "
+                f"{n_samples:,} would need about {gib:.1f} GiB of memory; use AutoSSC (ssc-auto)"
+            )
+
+    def fit(self, X: Any, y: None = None) -> Self:
+        """Cluster and restore `X`: (n, h, w), (n, h, w, channels) or (n, d), NaN where missing."""
+        if self.n_clusters is not None:
+            check_integer("n_clusters", self.n_clusters, 1)
+        self._check_parameters()
+        rows, given_shape, image_shape = read_samples(self, X, self.image_shape, reset=True)
+        self.check_size(*rows.shape)
+        low, high = float(np.fmin.reduce(rows, None)), float(np.fmax.reduce(rows, None))
+        if np.isnan(low):
+            raise InputError("every value is missing")
+        origin = self._origin(low, high, image_shape is not None)
+        layout = self._layout = Layout(image_shape, origin, max(high - origin, origin - low) or 1)
+        samples = layout.to_solver(rows)
+
+        self.flagged_ = blank_samples(samples, layout)
+        usable = np.delete(np.arange(len(rows)), list(self.flagged_))
+        if not len(usable):
+            raise InputError(f"all {len(rows)} sample(s) are constant or missing")
+        distinct, row = merge_copies(samples[usable] if self.flagged_ else samples)
+        if len(distinct) < (self.n_clusters or 1):
+            raise InputError(
+                f"cannot make {self.n_clusters} clusters of {len(distinct)} sample(s) "
+                "that are distinct and not blank"
+            )
+        seed = check_random_state(self.random_state).randint(2**31 - 1)
+        expression, cut = self._cluster(distinct, layout.plane, seed)
+        if not expression.converged:
+            message = f"{type(self).__name__} stopped after {expression.n_iter} iterations"
+            warnings.warn(f"{message}, before it converged", ConvergenceWarning, stacklevel=2)
+
+        self._spread_over_copies(expression, cut, usable, row, len(rows))
+        fill_blanks(samples, list(self.flagged_), expression.filled, layout.plane)
+        samples[usable] = expression.filled[row]
+        self.restored_ = layout.restore(rows, samples).reshape(given_shape)
+        self.n_iter_ = expression.n_iter
+        self.n_components_ = components(cut.graph)[0]
+        self.n_clusters_scores_ = cut.scores
+        return self
+
+    def _spread_over_copies(
+        self, expression: Expression, cut: Cut, usable: Array, row: Array, n: int
+    ) -> None:
+        """Give every sample the results of its distinct row. Blank ones join the largest cluster."""
+        labels = np.full(n, np.bincount(cut.labels).argmax())
+        labels[usable] = cut.labels[row]
+        self.labels_ = by_first_appearance(labels)
+        self.n_clusters_ = int(self.labels_.max()) + 1
+        self.confidence_ = np.zeros(n)
+        self.confidence_[usable] = self._confidence(cut)[row]
+        self._originals = usable[np.unique(row, return_index=True)[1]]
+
+        ones = np.ones(len(row), np.float32)
+        copies = csr_array((ones, (usable, row)), shape=(n, len(cut.labels)))
+        shares = csr_array(
+            (ones / np.bincount(row)[row].astype(np.float32), (row, usable)),
+            shape=copies.shape[::-1],
+        )
+        self.representation_matrix_ = copies @ expression.coefficients @ shares
+        self.affinity_matrix_ = shares.T @ cut.graph @ shares
+
+    @property
+    def subspace_bases_(self) -> list[Array]:
+        """For each cluster, orthonormal rows that span its restored samples."""
+        check_is_fitted(self)
+        rows = self.restored_[self._originals].reshape(len(self._originals), -1)
+        labels = self.labels_[self._originals]
+        return [subspace_basis(rows[labels == k]) for k in range(self.n_clusters_)]
+
+    @property
+    def subspace_dims_(self) -> Array:
+        return np.array([len(basis) for basis in self.subspace_bases_])
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        tags.input_tags.three_d_array = True
+        return tags
+
+
+def blank_samples(samples: Array, layout: Layout) -> dict[int, str]:
+    """The samples that show nothing to cluster by, each with the reason."""
+    low, high = np.fmin.reduce(samples, axis=1), np.fmax.reduce(samples, axis=1)
+    flat = (low == high) & ((high == 0) | (layout.plane is not None))
+    return {
+        int(i): "constant" if flat[i] else "wholly missing"
+        for i in np.flatnonzero(flat | np.isnan(low))
+    }
+
+
+def fill_blanks(samples: Array, blanks: list[int], filled: Array, shape: Shape | None) -> None:
+    """In place: a mostly observed constant sample stays constant; the others take the mean."""
+    mean = mean_sample(filled, shape) if blanks else 0
+    for i in blanks:
+        holes = np.isnan(samples[i])
+        samples[i] = samples[i][~holes][0] if holes.mean() < 0.5 else mean

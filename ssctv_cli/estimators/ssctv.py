@@ -1,0 +1,92 @@
+"""Sparse subspace clustering with total-variation restoration."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from ssctv_cli.core.fill import mean_fill, observed_norms
+from ssctv_cli.core.graph import strongest_links
+from ssctv_cli.core.ssctv import Settings, solve_ssctv
+from ssctv_cli.core.types import Array, Expression, Matrix, Shape
+from ssctv_cli.estimators.base import SubspaceClustering
+from ssctv_cli.estimators.checks import check_choice, check_integer, check_positive
+
+PRESETS = {
+    "calibrated": Settings(
+        beta=0.75, gamma=25, fit_weight=250, max_iter=30, descent_time=4, tv_steps=8
+    ),
+    "printed": Settings(
+        beta=5e4, gamma=5e4, fit_weight=1000, max_iter=5000, step=1e-6, tol=2e-4, target_tv=7.5
+    ),
+}
+_OVERRIDES = ("beta", "gamma", "fit_weight", "descent_time", "target_tv")
+
+
+class SSCTV(SubspaceClustering):
+    """SSC-TV (Wen et al. 2015); `core.ssctv` states the objective.
+
+    Parameters
+    ----------
+    n_clusters : the number of clusters, or None to estimate it.
+    preset : "calibrated", or "printed" for the paper's constants and stopping rules.
+        The next six parameters take the preset's value where they are None.
+    beta, gamma : the weight of total variation, and its ADMM penalty.
+    fit_weight : the weight of self-expression is `fit_weight / mu`.
+    descent_time : calibrated only. How far C descends; less is stronger regularisation.
+    target_tv : Y freezes once its TV has gone 80% of the way to this (the paper's alpha).
+    max_iter : the number of rounds; for "printed", the most.
+    n_links : how many coefficients a sample keeps in the graph (the paper's T); 0 keeps all.
+    """
+
+    def __init__(
+        self,
+        n_clusters: int | None = None,
+        *,
+        preset: str = "calibrated",
+        beta: float | None = None,
+        gamma: float | None = None,
+        fit_weight: float | None = None,
+        descent_time: float | None = None,
+        target_tv: float | None = None,
+        max_iter: int | None = None,
+        n_links: int = 5,
+        image_shape: tuple[int, ...] | None = None,
+        random_state: Any = 0,
+    ) -> None:
+        self.n_clusters = n_clusters
+        self.preset = preset
+        self.beta = beta
+        self.gamma = gamma
+        self.fit_weight = fit_weight
+        self.descent_time = descent_time
+        self.target_tv = target_tv
+        self.max_iter = max_iter
+        self.n_links = n_links
+        self.image_shape = image_shape
+        self.random_state = random_state
+
+    def _given(self, *names: str) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in names if getattr(self, name) is not None}
+
+    def _check_parameters(self) -> None:
+        check_choice("preset", self.preset, PRESETS)
+        check_integer("n_links", self.n_links, 0)
+        for name, value in self._given(*_OVERRIDES).items():
+            check_positive(name, value, most=1e9)
+        if self.max_iter is not None:
+            check_integer("max_iter", self.max_iter, 1)
+
+    def _express(self, samples: Array, shape: Shape | None) -> Expression:
+        settings = replace(PRESETS[self.preset], **self._given(*_OVERRIDES, "max_iter"))
+        # Scaled first, so that a dark image is not filled with bright pixels.
+        lengths = observed_norms(samples)
+        start = mean_fill(samples / lengths, shape)
+        expression = solve_ssctv(start, np.isnan(samples), shape, settings)
+        restored = expression.filled * lengths
+        if shape:
+            restored = restored.clip(np.nanmin(samples), np.nanmax(samples))
+        return replace(expression, filled=restored)
+
+    def _graph(self, expression: Expression) -> Matrix:
+        return strongest_links(expression.coefficients, self.n_links)

@@ -1,0 +1,1 @@
+"""Configs, trials, the runner and the result store."""

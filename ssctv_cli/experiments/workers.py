@@ -1,0 +1,140 @@
+"""Where trials run: in this process, in local processes, or on a Dask cluster."""
+
+import logging
+import multiprocessing
+import os
+import signal
+import threading
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import FIRST_COMPLETED, Future, ProcessPoolExecutor, wait
+from concurrent.futures.process import BrokenProcessPool
+from contextlib import closing
+from multiprocessing.connection import wait as wait_for_process
+from typing import Any, TypeVar
+
+from ssctv_cli.errors import InputError
+
+Job = TypeVar("Job")
+_MAX_DEATHS = 3
+_CONNECT_SECONDS = 15
+log = logging.getLogger(__name__)
+
+
+def available_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def spread(
+    work: Callable[[Any], Any],
+    prepare: Callable[[Job], Any],
+    jobs: Iterable[Job],
+    processes: int,
+    scheduler: str | None = None,
+) -> Iterator[tuple[Job, Any]]:
+    """Yield `work(prepare(job))` as each job ends, or None for one that keeps killing workers.
+
+    Jobs are prepared just in time, so that only a few of them hold data at once.
+    """
+    waiting = deque(jobs)
+    if not waiting or (processes == 1 and not scheduler):
+        yield from ((job, work(prepare(job))) for job in waiting)
+        return
+    running: dict[Future[Any], Job] = {}
+    with closing(_Cluster(scheduler) if scheduler else _Processes(processes)) as workers:
+        while waiting or running:
+            for _ in range(min(len(waiting), workers.capacity() - len(running))):
+                job = waiting.popleft()
+                running[workers.submit(work, prepare(job))] = job
+            for future in wait(running, timeout=5, return_when=FIRST_COMPLETED).done:
+                yield running.pop(future), workers.result(future)
+
+
+class _Processes:
+    """A pool of one process a slot, so that a death costs only that process's own job."""
+
+    def __init__(self, count: int) -> None:
+        self.idle = [self._start() for _ in range(count)]
+        self.busy: dict[Future[Any], tuple[ProcessPoolExecutor, tuple[Any, ...]]] = {}
+
+    @staticmethod
+    def _start() -> ProcessPoolExecutor:
+        return ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), _follow_parent)
+
+    def capacity(self) -> int:
+        return len(self.idle) + len(self.busy)
+
+    def submit(self, *call: Any) -> Future[Any]:
+        pool = self.idle.pop()
+        try:
+            future = pool.submit(*call)
+        except BrokenProcessPool:  # it died while idle
+            pool = self._start()
+            future = pool.submit(*call)
+        self.busy[future] = pool, call
+        return future
+
+    def result(self, future: Future[Any]) -> Any:
+        for deaths in range(1, _MAX_DEATHS + 1):
+            died = isinstance(future.exception(), BrokenProcessPool)
+            pool, call = self.busy.pop(future)
+            self.idle.append(pool)
+            if not died:
+                return future.result()
+            if deaths < _MAX_DEATHS:
+                log.warning("a worker died; running its trial again")
+                future = self.submit(*call)
+        return None
+
+    def close(self) -> None:
+        for pool in [*self.idle, *(pool for pool, _ in self.busy.values())]:
+            pool.shutdown(wait=not self.busy, cancel_futures=True)
+
+
+def _follow_parent() -> None:
+    """In a worker: end quietly on Ctrl-C, and at once if the main process is killed."""
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    parent = multiprocessing.parent_process()
+    assert parent
+
+    def watch() -> None:
+        wait_for_process([parent.sentinel])
+        os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()
+
+
+class _Cluster:
+    """An existing Dask cluster. Its scheduler reruns the jobs of a worker that dies."""
+
+    def __init__(self, address: str) -> None:
+        try:
+            from distributed import Client
+        except ImportError as error:
+            raise InputError("--scheduler needs the `cluster` extra (Dask) installed") from error
+        try:
+            self.client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
+        except (OSError, ValueError) as error:
+            raise InputError(f"cannot reach a Dask scheduler at {address}: {error}") from error
+        self.submit = self.client.get_executor(pure=False).submit
+        if not self.client.nthreads():
+            log.info("waiting for a worker to join %s", address)
+
+    def capacity(self) -> int:
+        if self.client.status != "running":
+            raise InputError("lost the Dask scheduler; finished trials are kept")
+        return 2 * sum(self.client.nthreads().values()) + 1
+
+    def result(self, future: Future[Any]) -> Any:
+        from distributed import KilledWorker
+
+        if future.cancelled():
+            raise InputError("the Dask scheduler dropped a trial; finished trials are kept")
+        if isinstance(future.exception(), KilledWorker):
+            return None
+        if future.exception():  # `work` catches a method's errors, so this is the cluster's
+            raise InputError(f"a Dask worker could not run ssctv: {future.exception()!r}")
+        return future.result()
+
+    def close(self) -> None:
+        self.client.close()

@@ -1,0 +1,1 @@
+"""Users' images, masks, arrays, tracks and video, in and out."""

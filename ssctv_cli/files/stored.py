@@ -1,0 +1,44 @@
+"""The arrays that ssctv itself saves: prepared data sets and masks."""
+
+import hashlib
+import zipfile
+import zlib
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ssctv_cli.core.types import Array
+from ssctv_cli.errors import InputError
+from ssctv_cli.files.atomic import atomic_file
+
+FORMAT = 1
+DAMAGED_ARCHIVE = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError)
+
+
+def save_arrays(path: Path, **arrays: Any) -> None:
+    with atomic_file(path) as file:
+        np.savez_compressed(file, format=FORMAT, **arrays)
+
+
+def load_arrays(path: Path, names: Iterable[str], remedy: str) -> dict[str, Array]:
+    """Read `names`; the archive's checksums reveal damage."""
+    try:
+        with path.open("rb") as file, np.lib.npyio.NpzFile(file) as saved:
+            version = int(saved.get("format", FORMAT))
+            arrays = {name: saved[name] for name in names} if version <= FORMAT else {}
+    except FileNotFoundError as error:
+        raise InputError(f"{path} is missing; {remedy}") from error
+    except (*DAMAGED_ARCHIVE, ValueError, KeyError) as error:
+        raise InputError(f"{path} is damaged; {remedy}") from error
+    if version > FORMAT:
+        raise InputError(f"{path} has format {version}, which needs a newer ssctv")
+    return arrays
+
+
+def content_digest(arrays: Iterable[Array]) -> str:
+    digest = hashlib.sha256()
+    for array in arrays:
+        digest.update(np.ascontiguousarray(array).data)
+    return digest.hexdigest()

@@ -1,0 +1,25 @@
+"""Values as people type them, on the command line and in configs."""
+
+import re
+
+from ssctv_cli.errors import InputError
+
+
+def fraction(value: object) -> float:
+    """A share from 0 up to 1, written as 0.2 or 20%."""
+    text = str(value).strip()
+    try:
+        share = float(text.removesuffix("%")) / (100 if text.endswith("%") else 1)
+    except ValueError:
+        share = -1
+    if not 0 <= share < 1:
+        raise InputError(f"must be at least 0 and below 1, written as 0.2 or 20%, not {text}")
+    return round(share, 12)
+
+
+def image_size(value: object) -> tuple[int, int]:
+    """Height and width, written as 48x42."""
+    match = re.fullmatch(r"\W*([1-9]\d*)\s*[xX\u00d7,]\s*([1-9]\d*)\W*", str(value))
+    if not match:
+        raise InputError(f"must be HEIGHTxWIDTH, such as 48x42, not {value}")
+    return int(match[1]), int(match[2])
