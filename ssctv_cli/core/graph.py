@@ -26,10 +26,12 @@ def largest(scores: Array, count: int) -> tuple[Array, Array]:
     return np.take_along_axis(columns, order, axis=1), np.take_along_axis(values, order, axis=1)
 
 
-def symmetric_graph(columns: Array, weights: Array) -> csr_array:
-    """Link each sample to its `columns`, the strongest link weighing 1, and add the transpose."""
-    strongest = weights.max(axis=1, keepdims=True)
-    links = sparse_rows(columns, weights / np.where(strongest > 0, strongest, 1))
+def symmetric_graph(columns: Array, weights: Array, strength: Array | float = 1) -> csr_array:
+    """Link each sample to its `columns`, its strongest link at `strength`; add the transpose."""
+    strongest = weights.max(axis=1)
+    links = sparse_rows(
+        columns, weights * (strength / np.where(strongest > 0, strongest, 1))[:, None]
+    )
     return links + links.T
 
 

@@ -12,10 +12,16 @@ _MAX_ITER = 50
 
 
 def kmeans(points: Array, count: int, seed: int, restarts: int = 20) -> Array:
-    """The labels with the least inertia among `restarts` runs from k-means++ seeds."""
+    """The labels with the least inertia among `restarts` runs.
+
+    Most start from k-means++ seeds. Every third starts from the points farthest apart, which
+    gives each cluster a seed even where there are dozens.
+    """
     draws = np.random.default_rng(seed).random((restarts, count))
     columns = np.ascontiguousarray(points.T, dtype=np.float32)
-    return min((_lloyd(columns, draw) for draw in draws), key=lambda run: run[0])[1]
+    return min(
+        (_lloyd(columns, draw, i % 3 == 0) for i, draw in enumerate(draws)), key=lambda run: run[0]
+    )[1]
 
 
 @kernel
@@ -31,7 +37,7 @@ def _claim(columns: Array, centre: Array, label: int, nearest: Array, labels: Ar
 
 
 @kernel
-def _lloyd(columns: Array, draws: Array) -> tuple[float, Array]:
+def _lloyd(columns: Array, draws: Array, farthest: bool) -> tuple[float, Array]:
     width, n = columns.shape
     centres, sizes = np.zeros((len(draws), width), np.float32), np.zeros(len(draws), np.int64)
     nearest, labels = np.empty(n, np.float32), np.zeros(n, np.int64)
@@ -39,9 +45,11 @@ def _lloyd(columns: Array, draws: Array) -> tuple[float, Array]:
     inertia = 1e30 * n
     for k in range(len(draws)):
         pick, remaining = 0, draws[k] * inertia - nearest[0]
-        while remaining > 0 and pick < n - 1:
-            pick += 1
-            remaining -= nearest[pick]
+        for i in range(1, n):
+            if farthest and k > 0:
+                pick = i if nearest[i] > nearest[pick] else pick
+            elif remaining > 0:
+                pick, remaining = i, remaining - nearest[i]
         for c in range(width):
             centres[k, c] = columns[c, pick]
         _claim(columns, centres[k], k, nearest, labels)

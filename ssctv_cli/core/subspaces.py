@@ -1,4 +1,4 @@
-"""The subspace that a cluster spans."""
+"""The subspaces that samples span."""
 
 import numpy as np
 
@@ -19,3 +19,14 @@ def subspace_basis(members: Array) -> Array:
         noise = np.polyval([0.56, -0.95, 1.82, 1.43], aspect) * np.median(spread[:rank])
         rank = int((spread > noise).sum())
     return axes[: max(rank, 1)]
+
+
+def principal_axes(rows: Array, count: int) -> tuple[Array, Array]:
+    """The mean, and columns that roughly span the `count` directions of greatest variance."""
+    sample = rows[:: len(rows) // 2000 + 1]
+    mean = sample.mean(axis=0)
+    centred = sample - mean
+    axes = np.random.default_rng(0).standard_normal((len(mean), count), dtype=np.float32)
+    for _ in range(3):
+        axes = np.linalg.qr(centred.T @ (centred @ axes))[0]
+    return mean, axes

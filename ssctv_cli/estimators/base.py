@@ -11,7 +11,7 @@ from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import check_is_fitted
 
 from ssctv_cli.core.copies import merge_copies
-from ssctv_cli.core.fill import mean_sample
+from ssctv_cli.core.fill import mean_fill
 from ssctv_cli.core.graph import cluster_weights, components, margins
 from ssctv_cli.core.spectral import Cut, by_first_appearance, cut_graph
 from ssctv_cli.core.subspaces import subspace_basis
@@ -48,10 +48,15 @@ class SubspaceClustering(ClusterMixin, BaseEstimator):
         graph = self._graph(expression)
         return expression, cut_graph(graph, self.n_clusters, expression.filled, seed)
 
+    def _single(self, sample: Array, shape: Shape | None) -> tuple[Expression, Cut]:
+        """One sample has nothing to be expressed by."""
+        nothing = np.zeros((1, 1), np.float32)
+        return Expression(nothing, mean_fill(sample, shape)), Cut(nothing, np.zeros(1, int))
+
     def _confidence(self, cut: Cut) -> Array:
         return margins(cluster_weights(cut.graph, cut.labels), cut.labels)
 
-    def _origin(self, low: float, high: float, is_image: bool) -> float:
+    def _origin(self, low: float, is_image: bool) -> float:
         """The value that the solver takes for zero."""
         return 0.0
 
@@ -74,7 +79,7 @@ class SubspaceClustering(ClusterMixin, BaseEstimator):
         low, high = float(np.fmin.reduce(rows, None)), float(np.fmax.reduce(rows, None))
         if np.isnan(low):
             raise InputError("every value is missing")
-        origin = self._origin(low, high, image_shape is not None)
+        origin = self._origin(low, image_shape is not None)
         layout = self._layout = Layout(image_shape, origin, max(high - origin, origin - low) or 1)
         samples = layout.to_solver(rows)
 
@@ -89,13 +94,17 @@ class SubspaceClustering(ClusterMixin, BaseEstimator):
                 "that are distinct and not blank"
             )
         seed = check_random_state(self.random_state).randint(2**31 - 1)
-        expression, cut = self._cluster(distinct, layout.plane, seed)
+        if len(distinct) > 1:
+            expression, cut = self._cluster(distinct, layout.plane, seed)
+        else:
+            expression, cut = self._single(distinct, layout.plane)
         if not expression.converged:
             message = f"{type(self).__name__} stopped after {expression.n_iter} iterations"
             warnings.warn(f"{message}, before it converged", ConvergenceWarning, stacklevel=2)
 
         self._spread_over_copies(expression, cut, usable, row, len(rows))
-        fill_blanks(samples, list(self.flagged_), expression.filled, layout.plane)
+        self._mean = expression.filled.mean(axis=0)
+        fill_blanks(samples, self.flagged_, self._mean)
         samples[usable] = expression.filled[row]
         self.restored_ = layout.restore(rows, samples).reshape(given_shape)
         self.n_iter_ = expression.n_iter
@@ -153,9 +162,8 @@ def blank_samples(samples: Array, layout: Layout) -> dict[int, str]:
     }
 
 
-def fill_blanks(samples: Array, blanks: list[int], filled: Array, shape: Shape | None) -> None:
+def fill_blanks(samples: Array, blanks: dict[int, str], mean: Array) -> None:
     """In place: a mostly observed constant sample stays constant; the others take the mean."""
-    mean = mean_sample(filled, shape) if blanks else 0
     for i in blanks:
         holes = np.isnan(samples[i])
         samples[i] = samples[i][~holes][0] if holes.mean() < 0.5 else mean

@@ -15,7 +15,7 @@ from ssctv_cli.reports.canvas import save_strips
 from ssctv_cli.reports.image_tables import label
 from ssctv_cli.reports.montage import montage, to_rgb
 
-METHODS = ("ssc-0", "ssc-ave", "ssc-tv")
+METHODS = ("ssc-0", "ssc-ave", "ssc-tv", "ssc-auto")
 N_CLUSTERS, SPA, SHOWN_A_CLUSTER = 5, 0.4, 3
 
 

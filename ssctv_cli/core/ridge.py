@@ -1,0 +1,158 @@
+"""Self-expression by ridge regression on each sample's neighbours.
+
+`columns` name the neighbours. Of n atoms, column j + m n is atom j under move m: as it is (0),
+or shifted by a pixel left, right, up or down (1 to 4). `plane` is then the images' (h, w).
+"""
+
+import numpy as np
+
+from ssctv_cli.core.jit import kernel
+from ssctv_cli.core.types import Array, Shape
+
+N_MOVES = 5
+NO_PLANE = (1, 1)
+
+
+@kernel
+def local_ridge(
+    targets: Array, atoms: Array, columns: Array, penalties: Array, plane: Shape
+) -> Array:
+    """For each penalty set s and target i, the c that minimises
+
+    |target_i - c atoms[columns_i]|^2 over the observed entries + sum_j penalties[s,i,j] c_j^2
+    """
+    count, d = columns.shape[1], atoms.shape[1]
+    padded = (count + 3) // 4 * 4
+    coefficients = np.empty(penalties.shape, np.float32)
+    stack, spare = _aligned(padded, d), np.empty(d, np.float32)
+    values, seen = np.empty(d, np.float32), np.empty(d, np.float32)
+    gram, system = _aligned(padded, padded), _aligned(padded + 4, padded)
+    products = np.empty(count, np.float32)
+    for i in range(len(targets)):
+        _split(targets[i], values, seen)
+        for j in range(count):
+            atom, row, product = _atom(atoms, columns[i, j], plane, spare), stack[j], np.float32(0)
+            for p in range(d):
+                row[p] = atom[p] * seen[p]
+                product += atom[p] * values[p]
+            products[j] = product
+        _lower_gram(stack, gram)
+        for s in range(len(penalties)):
+            system[count:] = 0
+            for j in range(count):
+                for t in range(gram.shape[1]):
+                    system[j, t] = gram[j, t]
+                system[j, j] += penalties[s, i, j]
+                system[count, j] = products[j]
+            _solve(system, coefficients[s, i])
+    return coefficients
+
+
+@kernel
+def combine(atoms: Array, columns: Array, coefficients: Array, plane: Shape) -> Array:
+    """Row i is coefficients_i @ atoms[columns_i]."""
+    rows = np.zeros((len(columns), atoms.shape[1]), np.float32)
+    spare = np.empty(atoms.shape[1], np.float32)
+    for i in range(len(columns)):
+        for j in range(columns.shape[1]):
+            atom, weight = _atom(atoms, columns[i, j], plane, spare), coefficients[i, j]
+            for p in range(len(atom)):
+                rows[i, p] += weight * atom[p]
+    return rows
+
+
+@kernel
+def observed_cosines(targets: Array, atoms: Array, columns: Array, plane: Shape) -> Array:
+    """Between each target and its `columns`, over the target's observed entries."""
+    d, cosines = atoms.shape[1], np.empty(columns.shape, np.float32)
+    values, seen, spare = np.empty(d, np.float32), np.empty(d, np.float32), np.empty(d, np.float32)
+    for i in range(len(targets)):
+        energy = _split(targets[i], values, seen)
+        for j in range(columns.shape[1]):
+            atom = _atom(atoms, columns[i, j], plane, spare)
+            product, atom_energy = np.float32(0), np.float32(0)
+            for p in range(d):
+                product += atom[p] * values[p]
+                atom_energy += atom[p] * atom[p] * seen[p]
+            cosines[i, j] = product / np.sqrt(energy * atom_energy + 1e-30)
+    return cosines
+
+
+@kernel
+def _split(target: Array, values: Array, seen: Array) -> float:
+    """Fill `values` with zero for NaN and `seen` with 0 or 1. Return the squared length."""
+    energy = 0.0
+    for p in range(len(target)):
+        seen[p] = target[p] == target[p]
+        values[p] = target[p] if target[p] == target[p] else 0
+        energy += values[p] * values[p]
+    return energy
+
+
+@kernel
+def _atom(atoms: Array, column: int, plane: Shape, spare: Array) -> Array:
+    """The atom itself or, in `spare`, its shifted copy, whose border repeats."""
+    move, atom = column // len(atoms), atoms[column % len(atoms)]
+    if move == 0:
+        return atom
+    step, period = (1, plane[1]) if move <= 2 else (plane[1], plane[0] * plane[1])
+    source, shifted = (atom[step:], spare) if move % 2 else (atom, spare[step:])
+    for p in range(len(atom) - step):
+        shifted[p] = source[p]
+    for start in range(period - step if move % 2 else 0, len(atom), period):
+        for p in range(start, start + step):
+            spare[p] = atom[p]
+    return spare
+
+
+@kernel
+def _aligned(rows: int, columns: int) -> Array:
+    """Zeros whose rows are whole cache lines, so that vector loops have no slow ends."""
+    width = (columns + 15) // 16 * 16
+    flat = np.zeros(rows * width + 16, np.float32)
+    start = int(-(np.int64(flat.ctypes.data) // 4) % 16)
+    return flat[start : start + rows * width].reshape(rows, width)
+
+
+@kernel
+def _lower_gram(rows: Array, gram: Array) -> None:
+    """The lower triangle of rows @ rows.T. For so few rows, BLAS spends most time on packing."""
+    for i in range(0, len(rows), 4):
+        for j in range(0, i + 1, 4):
+            s00 = s01 = s02 = s03 = s10 = s11 = s12 = s13 = np.float32(0)
+            s20 = s21 = s22 = s23 = s30 = s31 = s32 = s33 = np.float32(0)
+            for p in range(rows.shape[1]):
+                a, b, c, d = rows[i, p], rows[i + 1, p], rows[i + 2, p], rows[i + 3, p]
+                w, x, y, z = rows[j, p], rows[j + 1, p], rows[j + 2, p], rows[j + 3, p]
+                s00, s01, s02, s03 = s00 + a * w, s01 + a * x, s02 + a * y, s03 + a * z
+                s10, s11, s12, s13 = s10 + b * w, s11 + b * x, s12 + b * y, s13 + b * z
+                s20, s21, s22, s23 = s20 + c * w, s21 + c * x, s22 + c * y, s23 + c * z
+                s30, s31, s32, s33 = s30 + d * w, s31 + d * x, s32 + d * y, s33 + d * z
+            block = (s00, s01, s02, s03, s10, s11, s12, s13, s20, s21, s22, s23, s30, s31, s32, s33)
+            for t in range(16):
+                gram[i + t // 4, j + t % 4] = block[t]
+
+
+@kernel
+def _solve(system: Array, solution: Array) -> None:
+    """Solve by L D L' from a lower triangle, with the right-hand side as the row below it.
+
+    At this size, LAPACK takes three times as long.
+    """
+    count = len(solution)
+    inverse, scaled = np.empty(count, np.float32), np.zeros(system.shape[1], np.float32)
+    for j in range(count):
+        for t in range(j):
+            scaled[t] = system[j, t] * inverse[t]
+        for r in range(j & ~3, count + 1, 4):
+            a = b = c = d = np.float32(0)
+            for t in range((j + 15) & ~15):  # whole vectors; `scaled` is zero from j on
+                a, b = a + scaled[t] * system[r, t], b + scaled[t] * system[r + 1, t]
+                c, d = c + scaled[t] * system[r + 2, t], d + scaled[t] * system[r + 3, t]
+            for t, total in enumerate((a, b, c, d)):
+                system[r + t, j] -= total
+        inverse[j] = 1 / system[j, j]
+    for j in range(count - 1, -1, -1):
+        value = solution[j] = system[count, j] * inverse[j]
+        for t in range(j):
+            system[count, t] -= value * system[j, t]
