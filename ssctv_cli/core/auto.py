@@ -19,7 +19,7 @@ from ssctv_cli.core.views import view
 
 _NEIGHBOURS = 32
 _CODING_DIMENSIONS = 48
-_CLEAN_CUT = 0.003  # leaks below this are all equally good
+_CLEAN_CUT = 0.0015  # leaks below this are all equally good
 
 
 @dataclass(frozen=True)
@@ -72,9 +72,6 @@ class View:
 
     def representation(self, scale: Scale) -> csr_array:
         return sparse_rows(self.columns, self.coefficients[scale])
-
-    def neighbours(self, filled: Array) -> Array:
-        return self._nearest(view(self.name, filled, self.donors.shape), same=False)[0]
 
     def assign(self, filled: Array, scale: Scale, labels: Array) -> Array:
         """For new samples, the cluster that their links would lead to."""
@@ -150,8 +147,18 @@ def _cuts(v: View, scale: Scale, count: int, seed: int) -> tuple[list[Array], fl
 def count_scores(views: list[View]) -> dict[int, float]:
     """For each number of clusters k, how sharply a Laplacian's eigenvalues rise after the k-th."""
     most = most_clusters(len(views[0].features))
-    rises = []
-    for v in views:
-        spectrum = np.maximum(1 - leading_eigenpairs(v.graphs[BROAD], most + 1, tol=3e-3)[0], 0)
-        rises.append(np.diff(np.log(spectrum + 0.1)))
-    return dict(enumerate(map(float, np.max(rises, axis=0)), start=1))
+
+    def spectrum(graph: csr_array, tol: float) -> Array:
+        return np.maximum(1 - leading_eigenpairs(graph, most + 1, tol)[0], 0)
+
+    broad = {v: spectrum(v.graphs[BROAD], 3e-3) for v in views}
+    rises = {v: np.diff(np.log(values + 0.15)) for v, values in broad.items()}
+    for rise in rises.values():
+        rise[0] /= 2  # the first eigenvalue is zero in any graph, so its rise proves less
+    clearest = max(views, key=lambda v: rises[v].max())
+    scores = np.max(list(rises.values()), axis=0)
+    if FINE in clearest.scales:
+        # Curves part at far smaller eigenvalues. Trust that only where the broad graph agrees.
+        rise = 0.15 * np.diff(np.log(spectrum(clearest.graphs[FINE], 3e-4) + 3e-4))
+        scores[1:] = np.maximum(scores, rise * (broad[clearest][:-1] < 0.05))[1:]
+    return dict(enumerate(map(float, scores), start=1))

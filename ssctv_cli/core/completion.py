@@ -12,9 +12,9 @@ from ssctv_cli.core.ridge import N_MOVES, NO_PLANE, combine, local_ridge, observ
 from ssctv_cli.core.types import Array, Shape
 
 _NEIGHBOURS = 32
-_ROUNDS = 2
+_ROUNDS = 3
 # A regression costs neighbours^2 x pixels, so small images can afford more of them.
-_POLISH_EFFORT = 48**2 * 2048
+_SHIFT_EFFORT = 48**2 * 2048
 _MOST_NEIGHBOURS = 96
 
 
@@ -27,27 +27,24 @@ class Donors:
     shape: Shape | None
     mirrored: bool  # whether values take both signs, so that -x resembles x
 
-    def fill(self, samples: Array, *, same: bool = False) -> Array:
-        """Regress each sample on its nearest donors. With `same`, they are these samples."""
+    def fill(self, samples: Array, *, same: bool = False, shifts: bool = True) -> Array:
+        """Regress each sample on its nearest donors and, with `shifts`, on those moved a pixel.
+
+        With `same`, the donors are these very samples, and none fills itself.
+        """
         guides = self.atoms if same else unit_rows(first_fill(samples, self.shape))
         columns, cosines = nearest(
             samples, guides, self.atoms, _NEIGHBOURS, same=same, mirrored=self.mirrored
         )
+        if shifts and self.shape:
+            moved = np.hstack([columns + move * len(self.atoms) for move in range(N_MOVES)])
+            count = int(np.sqrt(_SHIFT_EFFORT / samples.shape[1]))
+            best, cosines = largest(
+                observed_cosines(samples, self.atoms, moved, self.shape),
+                min(max(count // 16 * 16, _NEIGHBOURS), _MOST_NEIGHBOURS),
+            )
+            columns = np.take_along_axis(moved, best, axis=1)
         return self._regress(samples, columns, cosines)
-
-    def polish(self, samples: Array, neighbours: Array) -> Array:
-        """Regress on the best of the given `neighbours` and of their shifts by a pixel."""
-        if self.shape is None:
-            return self._regress(samples, neighbours, self._cosines(samples, neighbours))
-        moved = [neighbours + move * len(self.atoms) for move in range(N_MOVES)]
-        candidates = np.concatenate(moved, axis=1)
-        count = max(int(np.sqrt(_POLISH_EFFORT / samples.shape[1])) // 16 * 16, _NEIGHBOURS)
-        best, cosines = largest(self._cosines(samples, candidates), min(count, _MOST_NEIGHBOURS))
-        return self._regress(samples, np.take_along_axis(candidates, best, axis=1), cosines)
-
-    def _cosines(self, samples: Array, columns: Array) -> Array:
-        cosines = observed_cosines(samples, self.atoms, columns, self.shape or NO_PLANE)
-        return np.abs(cosines) if self.mirrored else cosines
 
     def _regress(self, samples: Array, columns: Array, cosines: Array) -> Array:
         # Close neighbours mean little noise, so little ridge; a far or damaged one gets more.
@@ -75,6 +72,7 @@ def complete(samples: Array, shape: Shape | None) -> tuple[Array, Donors]:
     """Fill samples of magnitude at most 1. Each round's result gives the next better donors."""
     observed, mirrored = observed_share(samples), bool((samples < 0).any())
     filled = samples if observed.min() == 1 else first_fill(samples, shape)
-    for _ in range(_ROUNDS if observed.min() < 1 else 0):
-        filled = Donors(unit_rows(filled), observed, shape, mirrored).fill(samples, same=True)
+    for turn in range(_ROUNDS if observed.min() < 1 else 0):
+        donors = Donors(unit_rows(filled), observed, shape, mirrored)
+        filled = donors.fill(samples, same=True, shifts=turn == _ROUNDS - 1)
     return filled, Donors(unit_rows(filled), observed, shape, mirrored)

@@ -73,22 +73,47 @@ def _cells(points: Array, rows: Array) -> Iterator[Array]:
 def _keep_best(
     scores: Array, rows: Array, candidates: Array, same: bool, columns: Array, cosines: Array
 ) -> None:
+    """Write each row's best scores and their candidates, best first."""
     count = columns.shape[1]
-    peaks = np.empty(count + 1, np.float32)
+    peaks = np.empty(max(128, count + 1), np.float32)
+    kept, places = (
+        np.empty(scores.shape[1] + 1, np.float32),
+        np.empty(scores.shape[1] + 1, np.int32),
+    )
     for r in range(len(rows)):
-        row, best, values = scores[r], columns[rows[r]], cosines[rows[r]]
-        # Each of count + 1 interleaved groups has a score of at least `floor`: most need no look.
+        row = scores[r]
+        if same:
+            own = np.searchsorted(candidates, rows[r])
+            if own < len(row) and candidates[own] == rows[r]:
+                row[own] = -2
+        # The count-th highest peak of interleaved groups is a floor that few other scores reach.
         peaks[:] = -2
-        for start in range(0, len(row), count + 1):
-            group = row[start : start + count + 1]
+        for start in range(0, len(row), len(peaks)):
+            group = row[start : start + len(peaks)]
             for t in range(len(group)):
                 peaks[t] = max(peaks[t], group[t])
-        floor = peaks.min()
-        values[:] = -3
+        floor = np.float32(-1.5)
+        for peak in peaks:
+            floor = max(floor, peak if _count_from(peaks, peak) >= count else floor)
+        size = 0
         for j in range(len(row)):
-            if row[j] >= floor and row[j] > values[-1] and not (same and candidates[j] == rows[r]):
-                t = count - 1
-                while t > 0 and values[t - 1] < row[j]:
-                    best[t], values[t] = best[t - 1], values[t - 1]
-                    t -= 1
-                best[t], values[t] = candidates[j], row[j]
+            kept[size], places[size] = row[j], j
+            size += row[j] >= floor
+        filled = 0
+        for t in range(size):  # place by rank, which unlike sorting has no branch to mispredict
+            rank = np.int32(0)
+            for u in range(size):
+                rank += (kept[u] > kept[t]) | ((kept[u] == kept[t]) & (u < t))
+            if rank < count:
+                columns[rows[r], rank], cosines[rows[r], rank] = candidates[places[t]], kept[t]
+                filled += 1
+                if filled == count:
+                    break
+
+
+@kernel
+def _count_from(values: Array, floor: float) -> int:
+    count = np.int32(0)
+    for t in range(len(values)):
+        count = np.int32(count + (values[t] >= floor))
+    return count

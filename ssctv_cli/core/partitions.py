@@ -7,7 +7,7 @@ from ssctv_cli.core.spectral import by_first_appearance, embedding_labels
 from ssctv_cli.core.types import Array, Matrix
 
 _EXTRA_VECTORS = (0, 1, 2, 4)
-_RESTARTS = 6
+_RESTARTS = 4
 
 
 def vectors_needed(count: int) -> int:

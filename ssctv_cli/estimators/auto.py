@@ -67,8 +67,6 @@ class AutoSSC(TransformerMixin, SubspaceClustering):
         self._choice: Choice | None = choice
         self.view_, self.graph_ = choice.view.name, choice.scale.name
         self.graph_scores_ = choice.graph_scores
-        if donors.observed.min() < 1:  # the chosen view knows better who resembles whom
-            filled = donors.polish(samples, choice.view.columns)
         return Expression(choice.view.representation(choice.scale), filled), choice.cut
 
     def _single(self, sample: Array, shape: Shape | None) -> tuple[Expression, Cut]:
@@ -96,8 +94,7 @@ class AutoSSC(TransformerMixin, SubspaceClustering):
         """Restore new incomplete images from the fitted ones."""
         rows, given_shape, samples, _ = self._read_new(X)
         if self._choice:
-            view = self._choice.view
-            filled = view.donors.polish(samples, view.neighbours(view.donors.fill(samples)))
+            filled = self._choice.view.donors.fill(samples)
         else:
             filled = np.where(np.isnan(samples), self._mean, samples)
         return self._layout.restore(rows, filled).reshape(given_shape)
