@@ -2,12 +2,21 @@ PYTHON ?= python3
 BIN := .venv/bin
 TABLE1 := $(foreach set,yale usps coil,$(foreach L,3 5 8,configs/$(set)_L$(L).yaml))
 
-.PHONY: table1 test lint bench
+.PHONY: hopkins hopkins-damaged table1 test lint bench
 
 table1: .venv/installed
 	$(BIN)/ssctv fetch
 	$(BIN)/ssctv corrupt --spa 0.1 --spa 0.2 --spa 0.3
 	$(BIN)/ssctv run $(TABLE1) --out results/table1
+
+hopkins: .venv/installed
+	$(BIN)/ssctv fetch hopkins155
+	$(BIN)/ssctv run configs/hopkins155.yaml --out results/hopkins155
+
+hopkins-damaged: .venv/installed
+	$(BIN)/ssctv fetch hopkins155
+	$(BIN)/ssctv run configs/hopkins155_missing.yaml configs/hopkins155_corrupted.yaml \
+		--out results/hopkins155_damaged
 
 test: .venv/installed-dev
 	$(BIN)/pytest -n auto --maxprocesses 4

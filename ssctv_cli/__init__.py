@@ -5,11 +5,19 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from ssctv_cli.estimators.auto import AutoSSC as AutoSSC
+    from ssctv_cli.estimators.lrsc import LRSC as LRSC
+    from ssctv_cli.estimators.motion import MotionClustering as MotionClustering
     from ssctv_cli.estimators.ssc import SSC as SSC
     from ssctv_cli.estimators.ssctv import SSCTV as SSCTV
 
 # Loaded on first use, so that `ssctv --help` does not wait for scikit-learn and numba.
-_ESTIMATORS = {"AutoSSC": "auto", "SSC": "ssc", "SSCTV": "ssctv"}
+_ESTIMATORS = {
+    "AutoSSC": "auto",
+    "LRSC": "lrsc",
+    "MotionClustering": "motion",
+    "SSC": "ssc",
+    "SSCTV": "ssctv",
+}
 __all__ = list(_ESTIMATORS)
 
 

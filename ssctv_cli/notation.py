@@ -23,3 +23,13 @@ def image_size(value: object) -> tuple[int, int]:
     if not match:
         raise InputError(f"must be HEIGHTxWIDTH, such as 48x42, not {value}")
     return int(match[1]), int(match[2])
+
+
+def numbers(value: object) -> tuple[float, ...]:
+    """One number, or several with commas between them."""
+    try:
+        return tuple(float(part) for part in str(value).split(","))
+    except ValueError as error:
+        raise InputError(
+            f"must be a number, or one a colour as in 255,0,255, not {value}"
+        ) from error

@@ -8,7 +8,7 @@ import click
 
 from ssctv_cli.errors import InputError
 
-COMMANDS = ["demo", "fetch", "corrupt", "run", "table"]
+COMMANDS = ["demo", "cluster", "motion", "video", "fetch", "corrupt", "run", "table", "figures"]
 
 
 class Commands(click.Group):

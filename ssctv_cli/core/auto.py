@@ -112,7 +112,7 @@ def choose(
     graph = best.graphs[scale]
 
     def cost(labels: Array) -> float:
-        leak = leaks(graph, labels) @ np.bincount(labels) / len(labels)
+        leak = float(leaks(graph, labels) @ np.bincount(labels)) / len(labels)
         return (
             coding_length(best.points, donors.observed**2, labels) + np.log(leak + _CLEAN_CUT) / 2
         )
@@ -153,12 +153,15 @@ def count_scores(views: list[View]) -> dict[int, float]:
 
     broad = {v: spectrum(v.graphs[BROAD], 3e-3) for v in views}
     rises = {v: np.diff(np.log(values + 0.15)) for v, values in broad.items()}
-    for rise in rises.values():
+    for v, rise in rises.items():
+        if v.name == "pixels" and len(views) > 1:
+            rise *= 0.6  # its gaps often count kinds of lighting
         rise[0] /= 2  # the first eigenvalue is zero in any graph, so its rise proves less
     clearest = max(views, key=lambda v: rises[v].max())
     scores = np.max(list(rises.values()), axis=0)
+    scores *= np.arange(1, len(scores) + 1) ** 0.35  # a spectrum flattens as it climbs
     if FINE in clearest.scales:
         # Curves part at far smaller eigenvalues. Trust that only where the broad graph agrees.
-        rise = 0.15 * np.diff(np.log(spectrum(clearest.graphs[FINE], 3e-4) + 3e-4))
+        rise = 0.3 * np.diff(np.log(spectrum(clearest.graphs[FINE], 3e-4) + 3e-4))
         scores[1:] = np.maximum(scores, rise * (broad[clearest][:-1] < 0.05))[1:]
     return dict(enumerate(map(float, scores), start=1))

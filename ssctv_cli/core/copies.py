@@ -20,7 +20,7 @@ def merge_copies(samples: Array) -> tuple[Array, Array]:
     cannot change a result.
     """
     rng = np.random.default_rng(0)
-    key = _fingerprints(samples, rng.random(samples.shape[1]) + 1)
+    key = _fingerprints(samples, rng.uniform(1, 2, samples.shape[1:]))
     _, first, row = np.unique(key, return_index=True, return_inverse=True)
     distinct = samples[first]
     if not np.isnan(distinct).any():
@@ -31,7 +31,7 @@ def merge_copies(samples: Array) -> tuple[Array, Array]:
     spread = glimpse.var(axis=0, dtype=float) + 1e-12
     probes = rng.choice(len(spread), (_PROBES, _PROBE_SIZE), p=spread / spread.sum())
     keeper = np.arange(len(distinct))
-    for keys in _probe(distinct, probes, rng.random(_PROBE_SIZE) + 1):
+    for keys in _probe(distinct, probes, rng.uniform(1, 2, _PROBE_SIZE)):
         seen = np.flatnonzero(keys == keys)
         _merge_runs(distinct, seen[np.argsort(keys[seen])], keys, keeper)
     while (keeper != keeper[keeper]).any():

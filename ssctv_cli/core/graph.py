@@ -40,7 +40,25 @@ def strongest_links(coefficients: Array, count: int) -> csr_array:
     return symmetric_graph(*largest(np.abs(coefficients), count or len(coefficients)))
 
 
+def heaviest_links(coefficients: Array, share: float) -> csr_array:
+    """The graph of each sample's largest coefficients, up to `share` of their summed magnitude."""
+    most = max(np.count_nonzero(coefficients, axis=1).max(), 1)
+    columns, weights = largest(np.abs(coefficients), most)
+    before = weights.cumsum(axis=1) - weights
+    return symmetric_graph(columns, weights * (before < share * weights.sum(axis=1, keepdims=True)))
+
+
+def interaction_graph(coefficients: Array, power: float) -> Array:
+    """For C = F F', the |cosines| between the rows of F, to the given power."""
+    scale = np.maximum(np.diag(coefficients), 1e-30) ** -0.5
+    cosines = np.abs(coefficients * scale * scale[:, None], dtype=np.float32)
+    # The floor keeps the power clear of denormal numbers, which are slow.
+    return np.maximum(cosines, 1e-20 ** (1 / max(power, 1))) ** np.float32(power)
+
+
 def components(graph: Matrix) -> tuple[int, Array]:
+    if isinstance(graph, np.ndarray) and graph.all():
+        return 1, np.zeros(len(graph), int)
     return connected_components(csr_array(graph), directed=False)
 
 

@@ -9,7 +9,7 @@ _REACH = 0.1  # of the image's side: how far an error at a hole's edge carries i
 _MIN_REACH = 1.5
 
 
-def blend(samples: Array, prediction: Array, shape: Shape | None) -> Array:
+def blend(samples: Array, prediction: Array, shape: Shape | None, most_steps: int = 30) -> Array:
     """Fill the holes with `prediction`, plus its error on the observed pixels, spread inwards.
 
     The spread error e solves the screened Poisson equation (1/reach^2 - Laplacian) e = 0.
@@ -20,7 +20,7 @@ def blend(samples: Array, prediction: Array, shape: Shape | None) -> Array:
         return prediction
     size = shape[0] * shape[1]
     reach = max(_REACH * np.sqrt(size), _MIN_REACH)
-    steps = int(min(4 + 2 * reach, 30))
+    steps = int(min(4 + 2 * reach, most_steps))
     _spread(samples.reshape(-1, size), prediction.reshape(-1, size), shape[1], reach**-2, steps)
     return prediction
 

@@ -1,7 +1,7 @@
 """The one way in which loops are compiled."""
 
 from collections.abc import Callable
-from typing import TypeVar, cast
+from typing import Any, TypeVar, cast
 
 import numba
 
@@ -16,7 +16,7 @@ def kernel(function: Function) -> Function:
 
     A kernel may call only kernels of its own file: numba's cache misses edits to any other.
     """
-    options = {"fastmath": _FAST_MATH, "error_model": "numpy", "nogil": True}
+    options: dict[str, Any] = {"fastmath": _FAST_MATH, "error_model": "numpy", "nogil": True}
     try:
         compiled = numba.njit(cache=True, **options)(function)
     except RuntimeError:  # no cache folder is writable

@@ -26,5 +26,5 @@ def psnr(original: Array, restored: Array, missing: Array, peak: float) -> float
     """Peak signal-to-noise ratio in dB over the missing entries; NaN when there are none."""
     if not missing.any():
         return float("nan")
-    error = np.mean((original[missing].astype(float) - restored[missing]) ** 2)
+    error = np.nanmean((original[missing].astype(float) - restored[missing]) ** 2)
     return float(10 * np.log10(peak**2 / error)) if error else float("inf")

@@ -116,4 +116,4 @@ def _count_from(values: Array, floor: float) -> int:
     count = np.int32(0)
     for t in range(len(values)):
         count = np.int32(count + (values[t] >= floor))
-    return count
+    return int(count)

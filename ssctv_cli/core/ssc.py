@@ -1,9 +1,11 @@
 """Sparse self-expression (Elhamifar and Vidal 2013), by ADMM.
 
+    none:      min |C|_1                                 s.t. X = C X
     noise:     min |C|_1 + alpha / (2 mu) |X - C X|_F^2
-    outliers:  min |C|_1 + |E|_1   s.t.  X = C X + g E
+    outliers:  min |C|_1 + |E|_1                         s.t. X = C X + g E
 
-both with diag(C) = 0. Here mu is the `coherence` and g = (largest l1 norm of a sample) / alpha.
+all with diag(C) = 0 and, if affine, rows of C that sum to 1. Here mu is the `coherence`, and
+g = (largest l1 norm of a sample) / alpha. The fit can be limited to observed entries.
 
 ADMM is written in its Douglas-Rachford form, which keeps one array a variable: shrink the state,
 reflect it, take the quadratic step, and move the state by the difference.
@@ -12,7 +14,9 @@ reflect it, take the quadratic step, and move the state by the difference.
 import numpy as np
 
 from ssctv_cli.core.jit import kernel
-from ssctv_cli.core.types import Array, Expression
+from ssctv_cli.core.subspaces import left_singular
+from ssctv_cli.core.types import Array, Expression, Single
+from ssctv_cli.errors import InputError
 
 
 def coherence(gram: Array) -> float:
@@ -27,41 +31,41 @@ def coherence(gram: Array) -> float:
 
 
 def solve_ssc(
-    samples: Array, *, outliers: bool, alpha: float, max_iter: int, tol: float
+    samples: Array,
+    *,
+    error: str,
+    alpha: float,
+    max_iter: int,
+    tol: float,
+    affine: bool = False,
+    observed: Array | None = None,
 ) -> Expression:
     """Stop when no entry of the state moves by more than `tol`."""
-    n, d = samples.shape
-    exact = samples.astype(float)
-    if outliers:
-        ridge = (np.abs(exact).sum(axis=1).max() / alpha) ** 2
+    n, threshold = len(samples), np.float32(1 / alpha)
+    has_errors = error == "outliers" or observed is not None
+    if error == "outliers":
+        ridge = (np.abs(samples).sum(axis=1, dtype=float).max() / alpha) ** 2
     else:
-        ridge = coherence(samples @ samples.T)
-    # The quadratic step is V - V H, with H = X X' (X X' + ridge I)^-1 = left @ right.
-    if 2 * d < n:
-        factors = [samples, np.linalg.solve(exact.T @ exact + ridge * np.eye(d), exact.T)]
-    else:
-        gram = exact @ exact.T
-        factors = [np.linalg.solve(gram + ridge * np.eye(n), gram)]
-    factors = [np.ascontiguousarray(factor, dtype=np.float32) for factor in factors]
+        ridge = coherence(samples @ samples.T) if has_errors or error == "noise" else 0
+    data = samples - samples.mean(axis=0, dtype=float) if affine else samples
+    factors = _smoother(data, ridge, affine)
 
-    threshold = np.float32(1 / alpha)
+    # `reflected` and `step` hold C - I, which saves forming X - C X.
     state, reflected = np.zeros((n, n), np.float32), -np.eye(n, dtype=np.float32)
-    if outliers:
-        scaled = (exact / np.sqrt(ridge)).astype(
-            np.float32
-        )  # the constraint is (C - I) X/g + E = 0
+    if has_errors:  # E is a variable, tied to C by (C - I) X / sqrt(ridge) + E = 0
+        scaled = (data / np.sqrt(ridge)).astype(np.float32)
         pull = np.ascontiguousarray(scaled.T - np.linalg.multi_dot([scaled.T, *factors]))
-        error_state, error_reflected = np.zeros_like(scaled), np.zeros_like(scaled)
+        errors, errors_reflected = np.zeros_like(scaled), np.zeros_like(scaled)
+        # E's proximal step removes gate * clip(E, bound): nothing in a hole.
+        seen = np.ones((1, data.shape[1])) if observed is None else observed
+        gate = (seen * (0.5 if error == "noise" else 1)).astype(np.float32)
+        bound = threshold if error == "outliers" else np.float32(1e30)
     for n_iter in range(1, max_iter + 1):  # noqa: B007
-        # `reflected` and `step` hold C - I, which saves forming X - C X.
-        step = reflected - np.linalg.multi_dot([reflected, *factors])
-        moved = 0
-        if outliers:
-            step -= error_reflected @ pull
-            moved += _advance(
-                error_state, error_reflected, step @ scaled, -1, threshold, tol, False
-            )
-        moved += _advance(state, reflected, step, 1, threshold, tol, True)
+        step, moved = reflected - np.linalg.multi_dot([reflected, *factors]), 0
+        if has_errors:
+            step -= errors_reflected @ pull
+            moved += _advance_errors(errors, errors_reflected, step @ scaled, gate, bound, tol)
+        moved += _advance_coefficients(state, reflected, step, threshold, tol)
         if not moved:
             break
     coefficients = state - np.clip(state, -threshold, threshold)
@@ -69,26 +73,48 @@ def solve_ssc(
     return Expression(coefficients, samples, n_iter, converged=not moved)
 
 
+def _smoother(data: Array, ridge: float, affine: bool) -> list[Array]:
+    """The factors of H = X X' (X X' + ridge I)^+. The quadratic step takes V to V - V H."""
+    n = len(data)
+    vectors, values = left_singular(data)
+    if not ridge and len(values) + affine >= n:
+        raise InputError("no sample is an exact combination of the others; use error='noise'")
+    root = vectors * values / np.sqrt(values**2 + ridge)
+    if affine:  # the data is centred, so the sum constraint is one more orthogonal direction
+        root = np.column_stack([root, np.full(n, n**-0.5)])
+    factors = [root, root.T] if 2 * root.shape[1] < n else [root @ root.T]
+    return [np.ascontiguousarray(factor, dtype=np.float32) for factor in factors]
+
+
 @kernel
-def _advance(
-    state: Array,
-    reflected: Array,
-    step: Array,
-    sign: int,
-    threshold: float,
-    tol: float,
-    square: bool,
+def _advance_coefficients(
+    state: Array, reflected: Array, step: Array, threshold: Single, tol: float
 ) -> int:
-    """One Douglas-Rachford update in place. Return how many entries moved by more than `tol`."""
-    moved, direction, limit = 0, np.float32(sign), np.float32(tol)
+    """Update in place, and count the entries that moved by more than `tol`."""
+    moved, limit = 0, np.float32(tol)
     for i in range(len(state)):
-        diagonal = state[i, i] + step[i, i] + 1 if square else 0
-        for j in range(state.shape[1]):
-            new = direction * step[i, j] + min(max(state[i, j], -threshold), threshold)
-            moved += abs(new - state[i, j]) > limit and not (square and i == j)
-            state[i, j] = new
+        drift = step[i, i] + 1  # the diagonal of C is held at zero, not shrunk
+        diagonal, state[i, i], step[i, i] = state[i, i] + drift, 0, 0
+        for j in range(len(state)):
+            new = min(max(state[i, j], -threshold), threshold) + step[i, j]
+            moved += abs(new - state[i, j]) > limit
             dual = min(max(new, -threshold), threshold)
-            reflected[i, j] = new - dual - dual
-        if square:  # the diagonal of C is held at zero, not shrunk
-            state[i, i], reflected[i, i] = diagonal, -diagonal - 1
+            state[i, j], reflected[i, j] = new, new - dual - dual
+        moved += abs(drift) > limit
+        state[i, i], reflected[i, i] = diagonal, -diagonal - 1
+    return moved
+
+
+@kernel
+def _advance_errors(
+    state: Array, reflected: Array, misfit: Array, gate: Array, bound: Single, tol: float
+) -> int:
+    moved, limit = 0, np.float32(tol)
+    for i in range(len(state)):
+        open_ = gate[i % len(gate)]
+        for j in range(state.shape[1]):
+            new = open_[j] * min(max(state[i, j], -bound), bound) - misfit[i, j]
+            moved += abs(new - state[i, j]) > limit
+            dual = open_[j] * min(max(new, -bound), bound)
+            state[i, j], reflected[i, j] = new, new - dual - dual
     return moved

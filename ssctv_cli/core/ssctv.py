@@ -15,7 +15,7 @@ import numpy as np
 from ssctv_cli.core.jit import kernel
 from ssctv_cli.core.ssc import coherence
 from ssctv_cli.core.tv import descend, total_variation
-from ssctv_cli.core.types import Array, Expression, Shape
+from ssctv_cli.core.types import Array, Expression, Shape, Single
 from ssctv_cli.errors import InputError
 
 _FREEZE_PROGRESS = 0.8
@@ -101,7 +101,7 @@ def expression_gradient(c_minus_i: Array, images: Array) -> Array:
 
 @kernel
 def shrink_step(
-    current: Array, ahead: Array, slope: Array, rate: float, threshold: float, momentum: float
+    current: Array, ahead: Array, slope: Array, rate: Single, threshold: Single, momentum: Single
 ) -> None:
     """A proximal gradient step on C - I from `ahead`, in place."""
     for i in range(len(current)):

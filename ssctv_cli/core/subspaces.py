@@ -21,6 +21,19 @@ def subspace_basis(members: Array) -> Array:
     return axes[: max(rank, 1)]
 
 
+def left_singular(samples: Array) -> tuple[Array, Array]:
+    """Left singular vectors and values, descending, without those at float32's noise level.
+
+    The smaller Gram matrix gives them several times faster than an SVD.
+    """
+    rows = samples.astype(float)
+    is_tall = len(rows) > rows.shape[1]
+    squares, vectors = np.linalg.eigh(rows.T @ rows if is_tall else rows @ rows.T)
+    kept = np.flatnonzero(squares > 1e-12 * squares[-1])[::-1]
+    values, vectors = np.sqrt(squares[kept]), vectors[:, kept]
+    return rows @ vectors / values if is_tall else vectors, values
+
+
 def principal_axes(rows: Array, count: int) -> tuple[Array, Array]:
     """The mean, and columns that roughly span the `count` directions of greatest variance."""
     sample = rows[:: len(rows) // 2000 + 1]

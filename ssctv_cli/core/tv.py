@@ -8,7 +8,7 @@ So W need not be stored, and an image stays in the cache for all of its steps.
 import numpy as np
 
 from ssctv_cli.core.jit import kernel
-from ssctv_cli.core.types import Array
+from ssctv_cli.core.types import Array, Single
 
 
 def total_variation(planes: Array) -> float:
@@ -45,7 +45,7 @@ def adjoint_differences(across: Array, down: Array, width: int, plane: Array) ->
 
 
 @kernel
-def update_multiplier(across: Array, down: Array, dual: Array, radius: float) -> None:
+def update_multiplier(across: Array, down: Array, dual: Array, radius: Single) -> None:
     """Replace `dual` (U) by U', and the differences by 2U' - U."""
     dual_across, dual_down = dual[0], dual[1]
     for p in range(len(across)):
@@ -63,7 +63,7 @@ def descend(
     gradient: Array,
     duals: Array,
     width: int,
-    radius: float,
+    radius: Single,
     weights: Array,
     steps: int,
 ) -> None:

@@ -3,11 +3,13 @@
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
+import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 Array: TypeAlias = NDArray[Any]
 Matrix: TypeAlias = Array | csr_array
+Single: TypeAlias = np.float32  # a Python float would turn a kernel's loops into float64
 # (height, width). A row holds one such plane a colour channel, one after the other.
 Shape: TypeAlias = tuple[int, int]
 
@@ -20,3 +22,4 @@ class Expression:
     filled: Array
     n_iter: int = 1
     converged: bool = True
+    cleaned: Array | None = None  # without noise or outliers, where the method estimates that

@@ -81,7 +81,7 @@ def view(name: str, samples: Array, plane: Shape | None) -> Array:
 @kernel
 def _edges(images: Array) -> Array:
     """Split each gradient between the two nearest of eight directions; colours add up."""
-    n, channels, height, width = images.shape
+    n, _, height, width = images.shape
     edges = np.zeros((n, 8, height * width), np.float32)
     across, down = np.empty(height * width, np.float32), np.empty(height * width, np.float32)
     zero, root2 = np.float32(0), np.float32(np.sqrt(2))

@@ -77,7 +77,9 @@ class ImageTrials:
     @cached_property
     def digest(self) -> str:
         labels = np.unique(self.data.labels, return_inverse=True)[1]
-        return content_digest([self.data.images, labels, self.missing])
+        return content_digest(
+            [self.data.images, labels, self.missing, np.array(self.data.per_class or 0)]
+        )
 
     @cached_property
     def peak(self) -> float:

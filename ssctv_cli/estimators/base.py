@@ -107,6 +107,9 @@ class SubspaceClustering(ClusterMixin, BaseEstimator):
         fill_blanks(samples, self.flagged_, self._mean)
         samples[usable] = expression.filled[row]
         self.restored_ = layout.restore(rows, samples).reshape(given_shape)
+        if expression.cleaned is not None:
+            samples[usable] = expression.cleaned[row]
+            self.cleaned_ = layout.to_user(samples, rows.dtype).reshape(given_shape)
         self.n_iter_ = expression.n_iter
         self.n_components_ = components(cut.graph)[0]
         self.n_clusters_scores_ = cut.scores
@@ -115,7 +118,7 @@ class SubspaceClustering(ClusterMixin, BaseEstimator):
     def _spread_over_copies(
         self, expression: Expression, cut: Cut, usable: Array, row: Array, n: int
     ) -> None:
-        """Give every sample the results of its distinct row. Blank ones join the largest cluster."""
+        """Give every sample the results of its distinct row. Blanks join the largest cluster."""
         labels = np.full(n, np.bincount(cut.labels).argmax())
         labels[usable] = cut.labels[row]
         self.labels_ = by_first_appearance(labels)

@@ -12,6 +12,8 @@ from sklearn.utils.validation import validate_data
 from ssctv_cli.core.types import Array
 from ssctv_cli.errors import InputError, unknown
 
+ERRORS = ("none", "noise", "outliers")
+
 
 def check_integer(name: str, value: Any, least: int) -> None:
     if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
@@ -37,7 +39,7 @@ def read_samples(
     if isinstance(X, list | tuple) and any(map(np.ma.isMaskedArray, X)):
         X = np.ma.stack(X)
     if np.ma.isMaskedArray(X):  # scikit-learn would drop the mask
-        X = X.astype(np.result_type(X.dtype, np.float32)).filled(np.nan)
+        X = np.ma.filled(X.astype(np.result_type(X.dtype, np.float32)), np.nan)
     if not hasattr(X, "shape"):
         X = np.asarray(X)
     given = tuple(X.shape)

@@ -29,11 +29,15 @@ class Layout:
         np.divide(planes - self.origin if self.origin else planes, self.scale, out=samples)
         return samples.reshape(rows.shape)
 
+    def to_user(self, samples: Array, dtype: np.dtype) -> Array:
+        pixels = samples.reshape(len(samples), self.channels, -1).transpose(0, 2, 1)
+        rows = pixels.reshape(samples.shape).astype(dtype)
+        rows *= self.scale
+        rows += self.origin
+        return rows
+
     def restore(self, rows: Array, filled: Array) -> Array:
         """`rows` with their holes taken from the solver's `filled`."""
-        pixels = filled.reshape(len(rows), self.channels, -1).transpose(0, 2, 1)
-        restored = pixels.reshape(rows.shape).astype(rows.dtype)
-        restored *= self.scale
-        restored += self.origin
+        restored = self.to_user(filled, rows.dtype)
         np.copyto(restored, rows, where=~np.isnan(rows))
         return restored

@@ -14,6 +14,8 @@ METHODS: dict[str, tuple[str, dict[str, Any]]] = {
     "ssc-tv-printed": ("ssctv_cli:SSCTV", {"preset": "printed"}),
     "ssc-auto": ("ssctv_cli:AutoSSC", {}),
     "ssc": ("ssctv_cli:SSC", {}),
+    "lrsc": ("ssctv_cli:LRSC", {}),
+    "motion": ("ssctv_cli:MotionClustering", {}),
 }
 
 
@@ -48,3 +50,10 @@ def make_method(name: str, n_clusters: int | None, seed: int, **settings: Any) -
     offered = {count: n_clusters, "random_state": seed}
     preset = METHODS[name][1] if name in METHODS else {}
     return cls(**{k: v for k, v in offered.items() if k in accepted} | preset | settings)
+
+
+def make_builtin(name: str, n_clusters: int | None, seed: int, **settings: Any) -> Any:
+    """For commands that need more of a method than its labels."""
+    if name not in METHODS:
+        raise unknown("method", name, METHODS)
+    return make_method(name, n_clusters, seed, **settings)

@@ -1,16 +1,19 @@
-"""Sparse subspace clustering on filled data."""
+"""Sparse subspace clustering."""
 
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from ssctv_cli.core.fill import mean_fill, unit_rows
-from ssctv_cli.core.graph import strongest_links
+from ssctv_cli.core.fill import mean_fill, norms
+from ssctv_cli.core.graph import heaviest_links, strongest_links
 from ssctv_cli.core.ssc import solve_ssc
 from ssctv_cli.core.types import Array, Expression, Matrix, Shape
+from ssctv_cli.errors import InputError
 from ssctv_cli.estimators.base import SubspaceClustering
-from ssctv_cli.estimators.checks import check_choice, check_integer, check_positive
+from ssctv_cli.estimators.checks import ERRORS, check_choice, check_integer, check_positive
+
+_OBSERVED_PASSES = 4
 
 
 class SSC(SubspaceClustering):
@@ -19,11 +22,16 @@ class SSC(SubspaceClustering):
     Parameters
     ----------
     n_clusters : the number of clusters, or None to estimate it.
-    error : "noise" (small and dense; samples are scaled to unit length) or "outliers" (sparse).
-    fill : what goes into the holes: each entry's "mean", or "zero".
+    error : "none" (exact data), "noise" (small and dense) or "outliers" (sparse).
+    affine : whether subspaces need not pass through the origin. If not, and except with
+        outliers, samples are scaled to unit length.
+    fill : the holes get each entry's "mean" or "zero"; or "drop" the entries that any sample
+        lacks; or fit each sample on its own "observed" entries (Yang, Robinson and Vidal 2015).
     alpha : the weight of the fit against sparsity.
     n_links : how many coefficients a sample keeps in the graph (the paper's T); 0 keeps all.
-    max_iter, tol : ADMM stops when no variable moves by more than `tol`.
+    link_mass : if given, a sample instead keeps this share of its coefficients' l1 norm.
+    max_iter, tol : ADMM stops when no variable moves by more than `tol`, or at `max_iter`:
+        by default 200, and 5,000 for exact data.
     """
 
     def __init__(
@@ -31,43 +39,76 @@ class SSC(SubspaceClustering):
         n_clusters: int | None = None,
         *,
         error: str = "noise",
+        affine: bool = False,
         fill: str = "mean",
         alpha: float = 20.0,
         n_links: int = 5,
-        max_iter: int = 200,
+        link_mass: float | None = None,
+        max_iter: int | None = None,
         tol: float = 2e-4,
         image_shape: tuple[int, ...] | None = None,
         random_state: Any = 0,
     ) -> None:
         self.n_clusters = n_clusters
         self.error = error
+        self.affine = affine
         self.fill = fill
         self.alpha = alpha
         self.n_links = n_links
+        self.link_mass = link_mass
         self.max_iter = max_iter
         self.tol = tol
         self.image_shape = image_shape
         self.random_state = random_state
 
     def _check_parameters(self) -> None:
-        check_choice("error", self.error, ["noise", "outliers"])
-        check_choice("fill", self.fill, ["mean", "zero"])
-        check_positive("alpha", self.alpha)
+        check_choice("error", self.error, ERRORS)
+        check_choice("affine", self.affine, [False, True])
+        check_choice("fill", self.fill, ["mean", "zero", "drop", "observed"])
+        check_positive("alpha", self.alpha, most=1e9)
         check_integer("n_links", self.n_links, 0)
-        check_integer("max_iter", self.max_iter, 1)
         check_positive("tol", self.tol, or_zero=True)
+        if self.link_mass is not None:
+            check_positive("link_mass", self.link_mass, most=1)
+        if self.max_iter is not None:
+            check_integer("max_iter", self.max_iter, 1)
 
     def _express(self, samples: Array, shape: Shape | None) -> Expression:
-        filled = mean_fill(samples, shape) if self.fill == "mean" else np.nan_to_num(samples)
-        outliers = self.error == "outliers"
-        expression = solve_ssc(
-            filled if outliers else unit_rows(filled),
-            outliers=outliers,
-            alpha=self.alpha,
-            max_iter=self.max_iter,
-            tol=self.tol,
-        )
+        filled = np.nan_to_num(samples) if self.fill == "zero" else mean_fill(samples, shape)
+        holes = np.isnan(samples)
+        if self.fill in ("zero", "mean") or not holes.any():
+            return replace(self._solve(filled)[0], filled=filled)
+        complete = ~holes.any(axis=0)
+        if self.fill == "drop" and not complete.any():
+            raise InputError(
+                "fill='drop' leaves nothing, since every entry is missing in some sample; "
+                "use fill='observed'"
+            )
+        # With "observed", the other samples' holes still enter the fit: each pass refills them.
+        for _ in range(1 if self.fill == "drop" else _OBSERVED_PASSES):
+            fitted = (filled[:, complete], None) if self.fill == "drop" else (filled, ~holes)
+            expression, lengths = self._solve(*fitted)
+            filled = np.where(
+                holes, lengths * (expression.coefficients @ (filled / lengths)), samples
+            )
         return replace(expression, filled=filled)
 
+    def _solve(self, filled: Array, observed: Array | None = None) -> tuple[Expression, Array]:
+        """The solution, and the lengths by which the samples were divided for it."""
+        keeps_scale = self.affine or self.error == "outliers"
+        lengths = np.ones_like(filled[:, :1]) if keeps_scale else norms(filled)
+        expression = solve_ssc(
+            filled / lengths,
+            error=self.error,
+            affine=self.affine,
+            observed=observed,
+            alpha=self.alpha,
+            max_iter=self.max_iter or (5000 if self.error == "none" else 200),
+            tol=self.tol,
+        )
+        return expression, lengths
+
     def _graph(self, expression: Expression) -> Matrix:
+        if self.link_mass:
+            return heaviest_links(expression.coefficients, self.link_mass)
         return strongest_links(expression.coefficients, self.n_links)

@@ -10,7 +10,7 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Fie
 from ssctv_cli.datasets.masks import PAPER_MAX_SIDE
 from ssctv_cli.errors import InputError, unknown
 from ssctv_cli.estimators.registry import method_name
-from ssctv_cli.notation import fraction
+from ssctv_cli.notation import fraction, image_size
 
 _PACKAGE = Path(__file__).parents[1]
 # A wheel carries the standard configs inside the package; a checkout has them at the top.
@@ -58,6 +58,11 @@ class Config(BaseModel):
     seed: Whole = Field(0, ge=0)
     per_image: bool = False
     max_side: Whole = Field(PAPER_MAX_SIDE, ge=1)
+    per_class: Annotated[Whole, Field(ge=1)] | None = None
+    gross_errors: Fraction = 0.0  # for Hopkins 155
+    # For a user's own data:
+    labels: str = "input"
+    shape: Annotated[tuple[int, int], BeforeValidator(image_size)] | None = None
 
 
 def config_path(name: str) -> Path:

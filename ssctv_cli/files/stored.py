@@ -1,8 +1,6 @@
 """The arrays that ssctv itself saves: prepared data sets and masks."""
 
 import hashlib
-import zipfile
-import zlib
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
@@ -11,10 +9,10 @@ import numpy as np
 
 from ssctv_cli.core.types import Array
 from ssctv_cli.errors import InputError
+from ssctv_cli.files.archives import DAMAGED_ARCHIVE
 from ssctv_cli.files.atomic import atomic_file
 
 FORMAT = 1
-DAMAGED_ARCHIVE = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError)
 
 
 def save_arrays(path: Path, **arrays: Any) -> None:

@@ -28,7 +28,12 @@ def summary(column: str, how: str) -> Statistic:
 def label(method: str) -> str:
     if method not in METHODS:
         return method
-    return method.upper().replace("AUTO", "Auto").replace("PRINTED", "printed")
+    return (
+        method.upper()
+        .replace("AUTO", "Auto")
+        .replace("PRINTED", "printed")
+        .replace("MOTION", "Motion")
+    )
 
 
 def in_order(values: pd.Series, known: list[str]) -> list[str]:

@@ -1,0 +1,72 @@
+"""Hopkins 155 as trials, with our own protocol for lost and corrupted tracks."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+
+from ssctv_cli.core.types import Array
+from ssctv_cli.datasets.catalog import load_prepared
+from ssctv_cli.datasets.protocol import Problem
+from ssctv_cli.datasets.seeds import stream
+from ssctv_cli.files.stored import content_digest
+
+GROSS_ERROR = 0.1  # the standard deviation, where the frame spans -1 to 1
+
+
+@dataclass(frozen=True)
+class Sequence:
+    tracks: Array  # (points, frames, 2)
+    labels: Array
+
+    @property
+    def n_motions(self) -> int:
+        return len(np.unique(self.labels))
+
+
+def load_sequences(data_dir: Path) -> dict[str, Sequence]:
+    content = load_prepared("hopkins155", data_dir, "names", "sizes", "tracks", "labels")
+    sizes = content["sizes"]
+    tracks = np.split(content["tracks"], 2 * sizes.prod(axis=1).cumsum()[:-1])
+    labels = np.split(content["labels"], sizes[:, 0].cumsum()[:-1])
+    return {
+        name.decode(): Sequence(tracks[i].reshape(*sizes[i], 2), labels[i])
+        for i, name in enumerate(content["names"])
+    }
+
+
+@dataclass(frozen=True)
+class SequenceTrials:
+    """A trial is a sequence. `lost` and `corrupted` are shares of its (point, frame) pairs."""
+
+    sequences: dict[str, Sequence]
+    lost: float
+    corrupted: float
+    seed: int
+
+    @property
+    def names(self) -> list[str]:
+        return list(self.sequences)
+
+    @cached_property
+    def digest(self) -> str:
+        damage = np.array([self.lost, self.corrupted])
+        return content_digest([damage, *(sequence.tracks for sequence in self.sequences.values())])
+
+    def problem(self, name: str) -> Problem:
+        sequence, rng = self.sequences[name], stream("tracks", name, self.seed)
+        order = rng.permutation(len(sequence.labels))  # the files list one motion after another
+        tracks = sequence.tracks[order]
+        points, frames = tracks.shape[:2]
+        wrong = rng.random((points, frames, 1)) < self.corrupted
+        tracks += wrong * rng.normal(0, GROSS_ERROR, tracks.shape)
+
+        # A tracker finds a point late or loses it early: each track lacks a run at one end.
+        widest = min(2 * self.lost, 2 * (1 - self.lost))
+        gaps = np.rint(frames * (self.lost + widest * (rng.random((points, 1)) - 0.5)))
+        missing = np.arange(frames) < np.minimum(gaps, frames - 2)
+        missing = np.where(rng.random((points, 1)) < 0.5, missing, missing[:, ::-1])
+        return Problem(
+            tracks.reshape(points, -1), missing.repeat(2, axis=1), sequence.labels[order], None
+        )
