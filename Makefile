@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 TABLE1 := $(foreach set,yale usps coil,$(foreach L,3 5 8,configs/$(set)_L$(L).yaml))
 
-.PHONY: hopkins hopkins-damaged table1 test lint bench
+.PHONY: table1 hopkins hopkins-damaged test lint bench studies check-package
 
 table1: .venv/installed
 	$(BIN)/ssctv fetch
@@ -25,6 +25,19 @@ lint: .venv/installed-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+
+# Unset, so that OpenBLAS picks the processor's own kernel.
+bench: .venv/installed-dev
+	$(BIN)/ssctv fetch yaleb usps coil20 hopkins155
+	env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE $(BIN)/python scripts/bench.py $(PARTS)
+
+studies: .venv/installed-dev
+	$(BIN)/ssctv fetch
+	$(BIN)/python scripts/studies.py $(PARTS)
+
+# Installs the package as users do, in clean environments outside the checkout.
+check-package: .venv/installed-dev
+	$(BIN)/python scripts/check_package.py
 
 $(BIN)/pip:
 	$(PYTHON) -m venv .venv

@@ -7,8 +7,9 @@ matrix, in float32, so that the peer is not slowed by a Python loop over images.
 import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
+from skimage.restoration import inpaint_biharmonic
 from sklearn.base import BaseEstimator, ClusterMixin
-from sklearn.cluster import KMeans
+from sklearn.cluster import KMeans, SpectralClustering
 from sklearn.impute import KNNImputer
 from sklearn.manifold import spectral_embedding
 from sklearn.preprocessing import normalize
@@ -35,10 +36,15 @@ class Peer(ClusterMixin, BaseEstimator):
         self.n_clusters = n_clusters
         self.random_state = random_state
 
+    def _fill(self, X: NDArray) -> NDArray:
+        return KNNImputer(keep_empty_features=True).fit_transform(X.reshape(len(X), -1))
+
+    def _unit_rows(self, X: NDArray) -> NDArray:
+        self.restored_ = self._fill(X).reshape(X.shape)
+        return normalize(self.restored_.reshape(len(X), -1))
+
     def fit(self, X: NDArray, y: None = None) -> "Peer":
-        rows = X.reshape(len(X), -1)
-        self.restored_ = KNNImputer(keep_empty_features=True).fit_transform(rows).reshape(X.shape)
-        links = abs(normalize(pursuit(normalize(self.restored_.reshape(rows.shape)), n_atoms=5)))
+        links = abs(normalize(pursuit(self._unit_rows(X), n_atoms=5)))
         graph = (links + links.T).astype(float)
         embedding = spectral_embedding(
             graph, n_components=self.n_clusters, drop_first=False, random_state=self.random_state
@@ -46,3 +52,27 @@ class Peer(ClusterMixin, BaseEstimator):
         means = KMeans(self.n_clusters, n_init=10, random_state=self.random_state)
         self.labels_ = means.fit_predict(normalize(embedding))
         return self
+
+
+class NeighboursPeer(Peer):
+    """scikit-learn alone: the same fill, then spectral clustering of the ten nearest neighbours."""
+
+    def fit(self, X: NDArray, y: None = None) -> "NeighboursPeer":
+        spectral = SpectralClustering(
+            self.n_clusters, affinity="nearest_neighbors", random_state=self.random_state
+        )
+        self.labels_ = spectral.fit_predict(self._unit_rows(X))
+        return self
+
+
+class BiharmonicPeer(Peer):
+    """scikit-image's inpainting in place of KNNImputer."""
+
+    def _fill(self, X: NDArray) -> NDArray:
+        holes = np.isnan(X)
+        return np.stack(
+            [
+                inpaint_biharmonic(image, mask) if mask.any() and not mask.all() else image
+                for image, mask in zip(np.nan_to_num(X), holes, strict=True)
+            ]
+        )

@@ -8,7 +8,16 @@ from scipy.sparse import csr_array
 
 from ssctv_cli.core.completion import Donors
 from ssctv_cli.core.eigen import leading_eigenpairs
-from ssctv_cli.core.graph import components, join_components, largest, sparse_rows, symmetric_graph
+from ssctv_cli.core.graph import (
+    cluster_weights,
+    components,
+    join_components,
+    largest,
+    margins,
+    sparse_rows,
+    symmetric_graph,
+)
+from ssctv_cli.core.metrics import mistakes
 from ssctv_cli.core.neighbours import nearest
 from ssctv_cli.core.partitions import candidate_partitions, coding_length, leaks, vectors_needed
 from ssctv_cli.core.ridge import NO_PLANE, local_ridge
@@ -95,6 +104,15 @@ class Choice:
     scale: Scale
     cut: Cut
     graph_scores: dict[str, float]
+    rivals: list[Array]  # the graph's candidate partitions, the chosen one among them
+
+    def confidence(self) -> Array:
+        """High where nearby votes are clear, rival partitions agree, and little was missing."""
+        graph, labels = self.view.graphs[BROAD], self.cut.labels
+        near = cluster_weights(graph, labels)
+        votes = near + graph @ (near / near.sum(axis=1, keepdims=True))
+        agreement = np.mean([~mistakes(labels, rival) for rival in self.rivals], axis=0)
+        return margins(votes, labels) * np.sqrt(self.view.donors.observed) * agreement
 
 
 def choose(
@@ -119,7 +137,7 @@ def choose(
 
     labels = min(partitions, key=cost) if len(partitions) > 1 else partitions[0]
     scores = {f"{v.name}/{s.name}": score for v, s, _, score in options}
-    return Choice(best, scale, Cut(graph, labels, evidence), scores)
+    return Choice(best, scale, Cut(graph, labels, evidence), scores, partitions)
 
 
 def _cuts(v: View, scale: Scale, count: int, seed: int) -> tuple[list[Array], float]:

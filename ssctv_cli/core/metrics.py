@@ -1,4 +1,4 @@
-"""Scores against the truth. No method imports this."""
+"""How far one labelling, or one restoration, is from another."""
 
 import numpy as np
 from scipy.optimize import linear_sum_assignment

@@ -40,10 +40,12 @@ def segment_motions(tracks: Array, count: int | None, seed: int) -> tuple[Expres
     smooth = interaction_graph(coefficients, _POWER)
     scores: dict[int, float] = {}
     if count is None:
-        spectrum = 1 - leading_eigenpairs(smooth, min(MOST_MOTIONS, len(tracks) // 4) + 2)[0]
-        scores = dict(enumerate(map(float, np.diff(np.log(spectrum + 0.1))), start=1))
-        scores[1] /= 2
-        count = max(scores, key=scores.__getitem__)
+        # A blunter graph keeps the parts of one object together.
+        blunt = interaction_graph(ridge_coefficients(0.03), 2)
+        spectrum = 1 - leading_eigenpairs(blunt, min(MOST_MOTIONS, len(tracks) // 4) + 2)[0]
+        rises = enumerate(np.diff(np.log(spectrum + 0.1)).tolist(), start=1)
+        scores = {k: rise / k**0.5 for k, rise in rises if k > 1}
+        count = max(scores, key=scores.__getitem__, default=1)
 
     # A motion adds at most four dimensions, and degenerate ones fewer.
     ranks = {min(rank, vectors.shape[1]) for rank in range(count + 1, 4 * count + 2)}

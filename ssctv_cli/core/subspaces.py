@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from ssctv_cli.core.fill import unit_rows
 from ssctv_cli.core.types import Array
 
 
@@ -12,7 +11,7 @@ def subspace_basis(members: Array) -> Array:
     Exactly low-rank data gives its rank. Otherwise the basis keeps the singular values above
     Gavish and Donoho's (2014) threshold for white noise of unknown level.
     """
-    _, spread, axes = np.linalg.svd(unit_rows(members.astype(float)), full_matrices=False)
+    _, spread, axes = np.linalg.svd(members.astype(float), full_matrices=False)
     rank = int((spread > 1e-6 * spread[0]).sum())
     if rank == len(spread) or spread[rank - 1] < 1e-2 * spread[0]:
         aspect = min(members.shape) / max(members.shape)

@@ -21,7 +21,7 @@ def painted_balls(
         paint = (0.7 + 0.3 * np.tanh(3 * waves)) * (normals[..., 2] > 0)
         lights = rng.normal(0, 0.9, (per_class, 3))
         lights[:, 2] = 1
-        lights *= rng.uniform(0.5, 0.9, (per_class, 1)) / np.linalg.norm(lights, axis=1)[:, None]
+        lights *= rng.uniform(0.65, 0.95, (per_class, 1)) / np.linalg.norm(lights, axis=1)[:, None]
         images.append(paint * (0.1 + np.einsum("hwc,nc->nhw", normals, lights).clip(0)))
     noisy = np.concatenate(images) + rng.normal(0, 0.01, (n_classes * per_class, side, side))
     pixels = np.rint(255 * noisy.clip(0, 1)).astype(np.uint8)

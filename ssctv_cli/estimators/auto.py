@@ -9,7 +9,6 @@ from sklearn.utils.validation import check_is_fitted
 
 from ssctv_cli.core.auto import BROAD, Choice, choose
 from ssctv_cli.core.completion import complete
-from ssctv_cli.core.graph import cluster_weights, margins
 from ssctv_cli.core.spectral import Cut
 from ssctv_cli.core.types import Array, Expression, Shape
 from ssctv_cli.core.views import VIEWS
@@ -74,13 +73,7 @@ class AutoSSC(TransformerMixin, SubspaceClustering):
         return super()._single(sample, shape)
 
     def _confidence(self, cut: Cut) -> Array:
-        """The margin of the votes within two links in the broad graph, less for a damaged image."""
-        if not self._choice:
-            return super()._confidence(cut)
-        graph = self._choice.view.graphs[BROAD]
-        near = cluster_weights(graph, cut.labels)
-        votes = near + graph @ (near / near.sum(axis=1, keepdims=True))
-        return margins(votes, cut.labels) * np.sqrt(self._choice.view.donors.observed)
+        return self._choice.confidence() if self._choice else super()._confidence(cut)
 
     def _read_new(self, X: Any) -> tuple[Array, tuple[int, ...], Array, dict[int, str]]:
         check_is_fitted(self)

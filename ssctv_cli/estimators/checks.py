@@ -39,7 +39,7 @@ def read_samples(
     if isinstance(X, list | tuple) and any(map(np.ma.isMaskedArray, X)):
         X = np.ma.stack(X)
     if np.ma.isMaskedArray(X):  # scikit-learn would drop the mask
-        X = np.ma.filled(X.astype(np.result_type(X.dtype, np.float32)), np.nan)
+        X = np.ma.filled(X if X.dtype.kind == "f" else X.astype(float), np.nan)
     if not hasattr(X, "shape"):
         X = np.asarray(X)
     given = tuple(X.shape)

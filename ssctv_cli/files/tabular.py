@@ -49,7 +49,6 @@ def read_numbers(path: Path) -> pd.DataFrame:
         header=None,
         skipinitialspace=True,
         na_values=_GAPS,
-        float_precision="round_trip",
         low_memory=False,
     )
     table.index = pd.Index([number for number, _ in lines])

@@ -1,0 +1,224 @@
+"""Time and memory, beside the peers'. Run with `make bench [PARTS="methods scale"]`.
+
+G is the time of one float32 product (512 x 2016) @ (2016 x 512) on one thread, in the same run.
+"""
+
+import gzip
+import os
+import shutil
+import subprocess
+import sys
+import time
+import timeit
+import warnings
+from collections.abc import Iterator
+from functools import cache
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from PIL import Image
+from scipy import ndimage
+from threadpoolctl import threadpool_limits
+
+from parts import CONFIGS, DATA, Row, problems, run_parts, settings
+from peer import BiharmonicPeer, NeighboursPeer, Peer
+from ssctv_cli.core.metrics import clustering_error, psnr
+from ssctv_cli.datasets.masks import Damage
+from ssctv_cli.datasets.rendered import painted_balls
+from ssctv_cli.estimators.registry import make_method
+from ssctv_cli.reports.canvas import new_figure, save_figure
+
+OUT = Path("results/benchmark")
+MIRROR = Path(os.environ.get("SSCTV_MIRROR", DATA)).resolve()
+SSCTV = (sys.executable, "-m", "ssctv_cli")
+# A child's peak memory includes its parent's at the fork, so a small process starts it.
+LAUNCHER = """
+import resource, subprocess, sys, time
+start = time.perf_counter()
+subprocess.run(sys.argv[1:], check=True, stderr=subprocess.DEVNULL)
+usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+print(time.perf_counter() - start, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 2**20)
+"""
+FIT = """
+import sys, time, numpy as np
+from ssctv_cli import AutoSSC
+sys.path.append(sys.argv[3])
+from peer import Peer
+model, images = {"ssc-auto": AutoSSC, "peer": Peer}[sys.argv[1]](10), np.load(sys.argv[2])
+model.fit(images[:300])
+start = time.perf_counter()
+np.save(sys.argv[2], model.fit(images).labels_)
+print(time.perf_counter() - start)
+"""
+
+
+@cache
+def unit() -> float:
+    left, right = np.ones((512, 2016), np.float32), np.ones((2016, 512), np.float32)
+    with threadpool_limits(1):
+        return float(np.median(timeit.repeat(lambda: left @ right, number=1, repeat=200)))
+
+
+def measure(*command: object, **env: str) -> tuple[Row, list[str]]:
+    """What a command took, and the lines that it printed."""
+    launch = [sys.executable, "-c", LAUNCHER, *map(str, command)]
+    *lines, usage = subprocess.check_output(launch, text=True, env=os.environ | env).splitlines()
+    return dict(
+        zip(["seconds", "cpu_seconds", "GiB"], map(float, usage.split()), strict=True)
+    ), lines
+
+
+def methods() -> Iterator[Row]:
+    """L=8, 30% missing, one thread: the median time and the mean scores of Table 1's 20 trials."""
+    peers = {"peer": Peer, "knn-graph peer": NeighboursPeer, "biharmonic peer": BiharmonicPeer}
+    for dataset in CONFIGS:
+        trials, rows = problems(dataset, 8, 0.3), []
+        models = {name: peer(8) for name, peer in peers.items()} | {
+            name: make_method(name, 8, 0, **settings(dataset, name))
+            for name in ("ssc-ave", "ssc-tv", "ssc-auto")
+        }
+        with threadpool_limits(1):
+            for model in models.values():
+                model.fit(trials[0].damaged()[:100])
+            for trial in trials:  # methods take turns, so that all meet the same machine load
+                for name, model in models.items():
+                    seconds = timeit.timeit(lambda m=model, t=trial: m.fit(t.damaged()), number=1)
+                    quality = psnr(trial.samples, model.restored_, trial.missing, trial.peak)
+                    rows.append(
+                        (name, seconds, clustering_error(trial.truth, model.labels_), quality)
+                    )
+        table = pd.DataFrame(rows, columns=["method", "seconds", "sce", "psnr"])
+        table = table.groupby("method", sort=False).agg(
+            {"seconds": "median", "sce": "mean", "psnr": "mean"}
+        )
+        table["G"] = (table["seconds"] / unit()).round()
+        table["over_peer"] = table["seconds"] / table["seconds"]["peer"]
+        table["G_ms"] = 1000 * unit()
+        yield from ({"dataset": dataset} | row for row in table.reset_index().to_dict("records"))
+
+
+def mnist(count: int) -> tuple[NDArray, NDArray]:
+    """The test set and, past 10,000, shifted and rotated copies of it, which serve timing only."""
+    images, labels = (
+        np.frombuffer(gzip.decompress((MIRROR / f"t10k-{name}-ubyte.gz").read_bytes()), np.uint8)
+        for name in ("images-idx3", "labels-idx1")
+    )
+    copies = [images[16:].reshape(-1, 28, 28)]
+    for copy in range(1, -(-count // 10_000)):
+        turned = ndimage.rotate(copies[0], 3 * copy - 10.5, axes=(1, 2), reshape=False, order=1)
+        copies.append(np.roll(turned, (copy % 3 - 1, copy // 3 - 1), axis=(1, 2)))
+    return np.concatenate(copies)[:count], np.resize(labels[8:], count)
+
+
+def scale() -> Iterator[Row]:
+    """One fit in a process of its own, on all cores."""
+    if not (MIRROR / "t10k-images-idx3-ubyte.gz").exists():
+        sys.exit(f"scale needs MNIST's two t10k-*-ubyte.gz files in {MIRROR}")
+    sizes = (1250, 2500, 5000, 10_000, 20_000, 40_000, 70_000)
+    runs = [("ssc-auto", 10_000, 0), *(("ssc-auto", n, 0.2) for n in sizes)]
+    rows = []
+    for method, count, spa in [*runs, *(("peer", n, 0.2) for n in sizes[:4])]:
+        images, truth = mnist(count)
+        with TemporaryDirectory() as folder:
+            missing = Damage(spa).draw("mnist", images.shape)
+            np.save(
+                path := Path(folder, "images.npy"), np.where(missing, np.float32("nan"), images)
+            )
+            usage, (seconds,) = measure(
+                sys.executable, "-c", FIT, method, path, Path(__file__).parent
+            )
+            sce = clustering_error(truth, np.load(path)) if count <= 10_000 else np.nan
+        times = {"seconds": float(seconds), "G": round(float(seconds) / unit())}
+        rows.append(
+            {"method": method, "n": count, "spa": spa, **times, "GiB": usage["GiB"], "sce": sce}
+        )
+    figure = new_figure(9, 3.6)
+    labels = {"seconds": "Seconds", "GiB": "Peak memory (GiB)"}
+    for axes, (column, label) in zip(figure.subplots(1, 2), labels.items(), strict=True):
+        for method, curve in pd.DataFrame(rows).query("spa > 0").groupby("method"):
+            axes.loglog(curve["n"], curve[column], marker="o", label=method)
+        axes.set(xlabel="Images of 28 x 28, 20% missing", ylabel=label)
+        axes.grid(alpha=0.3, which="both")
+        axes.legend()
+    save_figure(figure, OUT / "scale.png")
+    yield from rows
+
+
+def photos() -> Iterator[Row]:
+    """500 colour PNG files of 1000 x 1000 with grain and transparent holes, against Pillow."""
+    data, rng = painted_balls(5, 100, side=125), np.random.default_rng(0)
+    missing = Damage(0.15, max_side=25).draw("photos", data.images.shape)
+    with TemporaryDirectory() as scratch:
+        folder, copies = Path(scratch, "photos"), Path(scratch, "copies")
+        copies.mkdir()
+        for i, (small, label) in enumerate(zip(data.images, data.labels, strict=True)):
+            grey = np.asarray(Image.fromarray(small).resize((1000, 1000), Image.Resampling.BICUBIC))
+            colour = grey[..., None] * np.float32([0.9, 0.7, 0.5]) + rng.integers(
+                0, 8, (1000, 1000, 3)
+            )
+            alpha = 255 * ~missing[i].repeat(8, axis=0).repeat(8, axis=1)
+            (folder / str(label)).mkdir(parents=True, exist_ok=True)
+            photo = Image.fromarray(np.dstack([colour, alpha]).astype(np.uint8))
+            photo.save(folder / f"{label}/{i}.png", compress_level=1)
+        flags = ["-k", 5, "--truth", "subfolders", "--out", Path(scratch, "out")]
+        ours, lines = measure(*SSCTV, "cluster", folder, *flags)
+        yield {"what": "ssctv cluster", **ours, "result": next(x for x in lines if "SCE" in x)}
+        for what, options in {"default": {}, "fastest": {"compress_level": 1}}.items():
+            start = time.perf_counter()
+            for path in folder.rglob("*.png"):
+                Image.open(path).save(copies / path.name, **options)
+            seconds = time.perf_counter() - start
+            yield {
+                "what": f"Pillow, {what} compression",
+                "seconds": seconds,
+                "ours_over": ours["seconds"] / seconds,
+            }
+
+
+def commands() -> Iterator[Row]:
+    """Whole commands, imports included: the first start, which compiles, and a later one."""
+    with TemporaryDirectory() as scratch:
+        out = ["--out", Path(scratch, "out")]
+        for name, data in {
+            "small": painted_balls(3, 20, 24),
+            "large": painted_balls(10, 1000, 32),
+        }.items():
+            missing = Damage(0.2).draw(name, data.images.shape)
+            (folder := Path(scratch, name)).mkdir()
+            for i, image in enumerate(np.stack([data.images, np.uint8(255) * ~missing], axis=3)):
+                Image.fromarray(image).save(folder / f"{i}.png")
+        runs = {
+            "--help": ["--help"],
+            "demo": ["demo", *out],
+            "cluster, 60 files": ["cluster", Path(scratch, "small"), *out],
+            "cluster, 10,000 files": ["cluster", Path(scratch, "large"), *out],
+            "motion oc1R2RC.mat": ["motion", MIRROR / "oc1R2RC.mat", *out],
+            "video bikes.mp4": ["video", MIRROR / "bikes.mp4", *out],
+            "run hopkins155": ["run", "hopkins155", "--data-dir", DATA, *out],
+        }
+        for i, (what, arguments) in enumerate(runs.items()):
+            if any(
+                isinstance(a, Path) and a.parent == MIRROR and not a.exists() for a in arguments
+            ):
+                continue
+            starts = []
+            for _ in range(2):
+                shutil.rmtree(out[1], ignore_errors=True)
+                starts.append(measure(*SSCTV, *arguments, NUMBA_CACHE_DIR=f"{scratch}/cache{i}")[0])
+            yield {"command": what, "first_seconds": starts[0]["seconds"], **starts[1]}
+
+
+def table1() -> Iterator[Row]:
+    """All 2,160 fits, on all cores."""
+    names = [f"{name}_L{count}" for name in CONFIGS.values() for count in (3, 5, 8)]
+    with TemporaryDirectory() as out:
+        usage, _ = measure(*SSCTV, "run", *names, "--data-dir", DATA, "--out", out)
+    yield usage | {"cpu_G": round(usage["cpu_seconds"] / unit())}
+
+
+if __name__ == "__main__":
+    warnings.simplefilter("ignore")
+    run_parts(OUT, methods, commands, photos, table1, scale)

@@ -1,0 +1,76 @@
+import pickle
+import tracemalloc
+
+import numpy as np
+import pytest
+from sklearn.datasets import load_digits
+from sklearn.metrics import roc_auc_score
+
+from samples import balls, subspaces, with_holes
+from ssctv_cli import AutoSSC
+from ssctv_cli.core.metrics import clustering_error, mistakes, psnr
+from ssctv_cli.datasets.masks import Damage
+
+
+@pytest.mark.parametrize("side", [12, 32, 90])
+def test_finds_the_number_of_clusters_and_restores_at_any_size(side):
+    images, missing, truth = balls(4, 30, side, spa=0.25)
+    model = AutoSSC().fit(with_holes(images, missing))
+    assert model.n_clusters_ == max(model.n_clusters_scores_, key=model.n_clusters_scores_.get) == 4
+    assert clustering_error(truth, model.labels_) == 0
+    assert psnr(images, model.restored_, missing, 255) > 25
+    assert max(model.graph_scores_, key=model.graph_scores_.get) == f"{model.view_}/{model.graph_}"
+
+
+def test_a_range_of_minus_one_to_one_gives_the_same():
+    damaged = with_holes(*balls()[:2])
+    plain, shifted = AutoSSC(3).fit(damaged), AutoSSC(3).fit(damaged / 127.5 - 1)
+    np.testing.assert_array_equal(shifted.labels_, plain.labels_)
+    np.testing.assert_allclose((shifted.restored_ + 1) * 127.5, plain.restored_, atol=0.1)
+
+
+def test_unequal_clusters_are_not_evened_out():
+    images, missing, truth = balls(3, 120)
+    rows = np.r_[0:120, 120:150, 240:255]
+    assert (
+        clustering_error(truth[rows], AutoSSC(3).fit_predict(with_holes(images, missing)[rows]))
+        == 0
+    )
+
+
+def test_images_that_differ_only_in_colour():
+    images, missing, _ = balls(1, 90)
+    truth = np.arange(90) % 3
+    colour = with_holes(images, missing)[..., None] * (0.3 + 0.7 * np.eye(3))[truth][:, None, None]
+    assert clustering_error(truth, AutoSSC(3).fit_predict(colour)) == 0
+
+
+def test_predict_and_transform_new_images():
+    images, missing, truth = balls(3, 50, spa=0.3)
+    damaged = with_holes(images, missing)
+    model = pickle.loads(pickle.dumps(AutoSSC(3).fit(damaged[::2])))
+    np.testing.assert_array_equal(model.predict(damaged[1::2]), truth[1::2])
+    restored = model.transform(damaged[1::2])
+    np.testing.assert_array_equal(restored[~missing[1::2]], images[1::2][~missing[1::2]])
+    assert psnr(images[1::2], restored, missing[1::2], 255) > 25
+    assert np.isfinite(model.transform(np.full((1, 20, 20), np.nan))).all()
+    with pytest.raises(ValueError, match="image_shape"):
+        model.predict(damaged.reshape(-1, 10, 40))
+
+
+def test_low_confidence_marks_the_mistakes():
+    digits = load_digits(n_class=5)
+    missing = Damage(0.25, max_side=4).draw("digits", digits.images.shape)
+    model = AutoSSC(5).fit(with_holes(digits.images, missing))
+    assert roc_auc_score(mistakes(digits.target, model.labels_), -model.confidence_) > 0.85
+
+
+def test_large_inputs_need_no_square_matrix():
+    points, truth = subspaces((6000, 5000, 4000), dim=5, noise=0.05)
+    AutoSSC(3).fit(points[::50])  # compile first
+    tracemalloc.start()
+    labels = AutoSSC(3).fit_predict(points)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert clustering_error(truth, labels) < 0.1
+    assert peak < len(points) ** 2 / 2
