@@ -11,13 +11,13 @@ def subspace_basis(members: Array) -> Array:
     Exactly low-rank data gives its rank. Otherwise the basis keeps the singular values above
     Gavish and Donoho's (2014) threshold for white noise of unknown level.
     """
-    _, spread, axes = np.linalg.svd(members.astype(float), full_matrices=False)
-    rank = int((spread > 1e-6 * spread[0]).sum())
-    if rank == len(spread) or spread[rank - 1] < 1e-2 * spread[0]:
+    axes, spread = left_singular(members.T)
+    rank = len(spread)
+    if rank and (rank == min(members.shape) or spread[-1] < 1e-2 * spread[0]):
         aspect = min(members.shape) / max(members.shape)
-        noise = np.polyval([0.56, -0.95, 1.82, 1.43], aspect) * np.median(spread[:rank])
-        rank = int((spread > noise).sum())
-    return axes[: max(rank, 1)]
+        noise = np.polyval([0.56, -0.95, 1.82, 1.43], aspect) * np.median(spread)
+        rank = max(int((spread > noise).sum()), 1)
+    return axes[:, :rank].T
 
 
 def left_singular(samples: Array) -> tuple[Array, Array]:

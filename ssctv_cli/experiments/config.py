@@ -2,7 +2,7 @@
 
 import re
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import yaml
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
@@ -44,6 +44,7 @@ class Config(BaseModel):
 
     model_config = ConfigDict(frozen=True)
 
+    format: Literal[1] = 1
     dataset: str
     n_clusters: Annotated[list[Annotated[Whole, Field(ge=1)]], Field(min_length=1), *_SEVERAL]
     spa: Annotated[list[Fraction], Field(min_length=1), *_SEVERAL] = [0.1, 0.2, 0.3]

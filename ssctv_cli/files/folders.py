@@ -22,6 +22,7 @@ Result = TypeVar("Result")
 MAX_NATIVE_PIXELS = 64 * 64  # images of one size up to this are not shrunk
 WORKING_PIXELS = 48 * 48
 _SIZE_PROBES = 9
+_WORTH_A_THREAD = 10_000  # pixels; on smaller images, threads only compete for the interpreter
 _PIXELS_IN_FLIGHT = 25_000_000  # about 1.5 GiB while being restored
 
 
@@ -37,9 +38,9 @@ class ImageFiles(Collection):
         probes = entries[:: len(entries) // _SIZE_PROBES + 1]
         sizes = np.array([read_picture(entry).pixels.shape[:2] for entry in probes])
         self.size = reading.shape or working_size(*np.median(sizes, axis=0))
-        self.threads = int(
-            np.clip(_PIXELS_IN_FLIGHT // sizes.prod(axis=1).max(), 1, os.cpu_count() or 1)
-        )
+        largest = int(sizes.prod(axis=1).max())
+        cores = (os.cpu_count() or 1) if largest > _WORTH_A_THREAD else 1
+        self.threads = min(max(_PIXELS_IN_FLIGHT // largest, 1), cores)
         smalls, whites, counts = zip(*self._each("Reading", self._small), strict=True)
         pixels, missing, masked = np.sum(counts, axis=0)
         if not self.holes.is_explicit:
@@ -64,7 +65,8 @@ class ImageFiles(Collection):
     def _each(self, doing: str, work: Callable[[int], Result]) -> Iterator[Result]:
         pool, count = ThreadPoolExecutor(self.threads), len(self.entries)
         try:
-            yield from tqdm(pool.map(work, range(count)), doing, count, unit="image", delay=0.5)
+            results = (pool.map if self.threads > 1 else map)(work, range(count))
+            yield from tqdm(results, doing, count, unit="image", delay=0.5)
         finally:
             pool.shutdown(cancel_futures=True)
 
@@ -134,8 +136,10 @@ def _repaired(picture: Picture, holes: Array, small: Array) -> Array:
     if small.shape[2] != pixels.shape[2]:
         small = small.mean(axis=2, keepdims=True).repeat(pixels.shape[2], axis=2)
     small = np.ascontiguousarray(np.moveaxis(small, 2, 0), dtype=np.float32)
+    if small.shape[1:] != holes.shape:
+        small = fill_from_small(to_planes(pixels, holes), small)
     where = np.flatnonzero(holes)
-    values = fill_from_small(to_planes(pixels, holes), small).reshape(len(small), -1)[:, where].T
+    values = small.reshape(len(small), -1)[:, where].T
     if pixels.dtype.kind != "f":
         values = np.rint(values).clip(np.iinfo(pixels.dtype).min, np.iinfo(pixels.dtype).max)
     pixels.reshape(-1, pixels.shape[2])[where] = values

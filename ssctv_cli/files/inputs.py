@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from pathlib import Path, PurePosixPath
+from unicodedata import normalize
 
 import numpy as np
 
@@ -86,4 +87,6 @@ def _table_truth(path: Path, names: list[str]) -> Array:
 
 def _same_spelling(labels: list[str]) -> Array:
     """`Cat` and `cat` are one class, and so are `1` and `1.0`."""
-    return np.array([label.casefold().removesuffix(".0") for label in labels])
+    return np.array(
+        [normalize("NFKC", label).casefold().removesuffix(".0").rstrip(".") for label in labels]
+    )

@@ -12,9 +12,9 @@ from ssctv_cli.errors import InputError
 
 TABLE_SUFFIXES = {".csv", ".tsv", ".txt", ".dat", ".train", ".test"}
 _SEPARATORS = ("\t", ";", "|", ",", " ")
-_GAPS = ["", "?", "-", "none", "None", "NONE", "na", "NAN", "Nan"]
+_GAPS = ["", "?", "none", "None", "NONE", "na", "NAN", "Nan"]
 _NUMBER = re.compile(
-    r"[-+]?(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?|[-+]?inf|nan|n/?a|#n/a|null|none|[?-]|", re.I
+    r"[-+]?(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?|[-+]?inf|nan|n/?a|#n/a|null|none|\?|", re.I
 )
 _SNIFFED_LINES = 40
 

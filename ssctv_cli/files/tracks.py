@@ -80,6 +80,9 @@ def _from_table(path: Path) -> Tracks:
     }.items():
         if rows.any():
             raise InputError(f"{path}, line {rows.idxmax()}: {problem}")
+    for name in found[2:]:
+        if values[name].isna().all():
+            raise InputError(f"{path}: the column {name} is empty")
     point, names = pd.factorize(keys["point"].astype(str).str.strip())
     frame, frames = pd.factorize(keys["frame"], sort=True)
     if len(names) * len(frames) > _MAX_CELLS:

@@ -1,10 +1,12 @@
 """The named arrays of a .npy, .npz, .mat or CSV file."""
 
-import zlib
+import re
 from collections.abc import Iterable
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
+from natsort import natsorted
 
 from ssctv_cli.core.types import Array
 from ssctv_cli.errors import InputError
@@ -27,7 +29,7 @@ def read_variables(path: Path, label_column: str | None = None) -> dict[str, Arr
         return {".npy": _npy, ".npz": _npz, ".mat": _mat}[suffix](path)
     except InputError:
         raise
-    except (*DAMAGED_ARCHIVE, zlib.error, OSError, ValueError, TypeError, IndexError) as error:
+    except (*DAMAGED_ARCHIVE, OSError, ValueError, TypeError, IndexError) as error:
         if "pickle" in str(error) or "Python objects" in str(error):
             raise InputError(
                 f"{path} holds pickled objects, which are not safe to load, or is no NumPy file; "
@@ -88,10 +90,20 @@ def _table(path: Path, label_column: str | None) -> dict[str, Array]:
     else:
         raise InputError(f"{path} has no column {label_column!r}; give a name, or a number from 1")
     kept = [
-        i for i, column in enumerate(columns) if i not in labelled and column not in _ID_COLUMNS
+        i
+        for i, (column, values) in enumerate(table.items())
+        if i not in labelled and column not in _ID_COLUMNS and not _is_prose(values)
     ]
+    if len({re.sub(r"\d+", "#", str(columns[i])) for i in kept}) == 1:  # pixel1, pixel2, ...
+        kept = natsorted(kept, key=columns.__getitem__)
     labels = {"labels": table.iloc[:, labelled[0]].astype(str).to_numpy(str)} if labelled else {}
     return {"table": numeric(table.iloc[:, kept], path).to_numpy()} | labels
+
+
+def _is_prose(column: pd.Series) -> bool:
+    """Names or remarks: text, with no number among it."""
+    is_text = not pd.api.types.is_numeric_dtype(column)
+    return is_text and bool(pd.to_numeric(column, errors="coerce").isna().all())
 
 
 def _check_bytes(path: Path, size: float) -> None:

@@ -64,6 +64,10 @@ FORMS = {
         lambda p: pd.DataFrame(ROWS).add_prefix("p").assign(Label=TRUTH).to_csv(p, index=False),
         SHAPE,
     ),
+    "reordered.csv": (
+        lambda p: pd.DataFrame(ROWS).add_prefix("p").iloc[:, ::-1].assign(remark="seen").to_csv(p),
+        SHAPE,
+    ),
     "spreadsheet.CSV": (spreadsheet, SHAPE),
 }
 
@@ -118,6 +122,7 @@ BAD = {
     "ragged.csv": (lambda p: save_text(p, "1,2,3\n4,5,6\n7,8"), "line 3: 2 values"),
     "word.csv": (lambda p: save_text(p, "1,2,3\n4,five,6\n7,8,9"), "line 2: 'five'"),
     "word on top.csv": (lambda p: save_text(p, "1,two,3\n4,5,6\n7,8,9"), "line 1: 'two'"),
+    "units.csv": (lambda p: save_text(p, "a,b,c\n-,-,-\n4,5,6\n7,8,9"), "line 2: '-'"),
     "book.xlsx": (lambda p: save_text(p, "PK"), "give a folder"),
 }
 
