@@ -54,6 +54,8 @@ def cluster(
     click.echo(
         "\n".join([*collection.notes, f"Missing: {collection.missing_share:.1%} of the values"])
     )
+    if missing_value and not collection.missing_share:
+        click.echo("Note: no pixel has the value of --missing-value")
     known = read_truth(truth, source, collection.names, collection.labels) if truth else None
     names = [*FILES, "report.html", *collection.restored_names()]
     with output_folder(out, "cluster", names, [source, mask]) as staging:

@@ -18,7 +18,10 @@ def figures(folder: Path, trials: int, seed: int, jobs: int | None, data_dir: Pa
     whose terms apply.
     """
     from ssctv_cli.experiments.workers import available_cores
+    from ssctv_cli.files.output import regenerated
     from ssctv_cli.reports.figures import draw_figures
 
-    for path in draw_figures(folder, data_dir, trials, seed, jobs or available_cores()):
-        click.echo(path)
+    with regenerated(folder) as staging:
+        drawn = draw_figures(staging, data_dir, trials, seed, jobs or available_cores())
+    for path in drawn:
+        click.echo(folder / path.name)

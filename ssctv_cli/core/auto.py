@@ -48,8 +48,11 @@ VECTOR_GRAPHS = {"pixels": (BROAD, FINE)}
 class View:
     """The samples in one feature space, each expressed by its neighbours there."""
 
-    def __init__(self, name: str, scales: tuple[Scale, ...], filled: Array, donors: Donors) -> None:
+    def __init__(
+        self, name: str, scales: tuple[Scale, ...], filled: Array, donors: Donors, most_links: int
+    ) -> None:
         self.name, self.scales, self.donors = name, scales, donors
+        self.most_links = most_links
         self.features = view(name, filled, donors.shape)
         self.columns, cosines = self._nearest(self.features, same=True)
         self.distance = float(np.maximum(1 - cosines, 0).mean()) + 1e-5
@@ -75,7 +78,8 @@ class View:
         weights = np.abs(coefficients) if self.donors.mirrored else np.maximum(coefficients, 0)
         weights[:, 0] += 1e-9  # no sample is left without a link
         best, weights = largest(
-            weights * self.donors.observed[columns] ** scale.discount, scale.n_links
+            weights * self.donors.observed[columns] ** scale.discount,
+            min(scale.n_links, self.most_links),
         )
         return np.take_along_axis(columns, best, axis=1), weights
 
@@ -121,7 +125,9 @@ def choose(
     """Pick the graph that parts most clearly into `count` clusters, then its best cut."""
     graphs = IMAGE_GRAPHS if donors.shape else VECTOR_GRAPHS
     graphs = {only: (BROAD, FINE)} if only else graphs
-    views = [View(name, scales, filled, donors) for name, scales in graphs.items()]
+    # More links than a cluster has members would have to leave it.
+    most_links = max(len(filled) // (2 * (count or 3)), FINE.n_links)
+    views = [View(name, scales, filled, donors, most_links) for name, scales in graphs.items()]
     evidence = {} if count else count_scores(views)
     count = count or max(evidence, key=evidence.__getitem__)
 

@@ -11,7 +11,7 @@ def subspace_basis(members: Array) -> Array:
     Exactly low-rank data gives its rank. Otherwise the basis keeps the singular values above
     Gavish and Donoho's (2014) threshold for white noise of unknown level.
     """
-    axes, spread = left_singular(members.T)
+    axes, spread = left_singular(members.T / (np.abs(members).max() or 1))
     rank = len(spread)
     if rank and (rank == min(members.shape) or spread[-1] < 1e-2 * spread[0]):
         aspect = min(members.shape) / max(members.shape)

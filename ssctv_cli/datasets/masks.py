@@ -45,7 +45,10 @@ class Damage:
         remedy = "delete it to have it drawn again"
         missing = load_arrays(path, ["missing"], remedy)["missing"]
         if missing.shape != shape[:3]:
-            raise InputError(f"{path} is for {missing.shape} images, not {shape[:3]}; {remedy}")
+            raise InputError(
+                f"{path} is for {missing.shape} images, not {shape[:3]}; {remedy}, "
+                "or give these images another name or data folder"
+            )
         return missing.astype(bool)
 
 

@@ -9,10 +9,11 @@ from ssctv_cli.errors import InputError
 from ssctv_cli.files.collection import Collection
 
 
-def as_image_set(path: Path, collection: Collection) -> ImageSet:
+def as_image_set(path: Path, collection: Collection, name: str | None = None) -> ImageSet:
     """Its classes are still to be given."""
     if collection.samples.ndim == 2:
         raise InputError(f"square holes need images, but {path} holds vectors: give their shape")
-    name = path.resolve().name if path.is_dir() else path.stem
+    name = name or (path.resolve().name if path.is_dir() else path.stem)
+    name = name.lstrip("=+-@") or "own"  # it goes into trials.csv
     name = f"own-{name}" if name.lower() in SOURCES else name  # it must not pass for a benchmark
     return ImageSet(name, collection.samples, np.zeros(len(collection.samples), int))

@@ -43,7 +43,7 @@ class AutoSSC(TransformerMixin, SubspaceClustering):
         self.image_shape = image_shape
         self.random_state = random_state
 
-    def _check_parameters(self) -> None:
+    def check_parameters(self) -> None:
         check_choice("view", self.view, ["auto", *VIEWS])
 
     def check_size(self, n_samples: int, n_features: int) -> None:

@@ -24,7 +24,7 @@ MAX_DENSE_SAMPLES = 8000
 
 
 class SubspaceClustering(ClusterMixin, BaseEstimator):
-    """A method supplies `_check_parameters`, `_express` and `_graph`.
+    """A method supplies `check_parameters`, `_express` and `_graph`.
 
     It sees only distinct samples that show something, as float32 rows with NaN in their holes.
     docs/python.md lists the fitted attributes.
@@ -34,7 +34,7 @@ class SubspaceClustering(ClusterMixin, BaseEstimator):
     image_shape: tuple[int, ...] | None
     random_state: Any
 
-    def _check_parameters(self) -> None:
+    def check_parameters(self) -> None:
         """Refuse the method's own parameters by name."""
 
     def _express(self, samples: Array, shape: Shape | None) -> Expression:
@@ -73,7 +73,7 @@ class SubspaceClustering(ClusterMixin, BaseEstimator):
         """Cluster and restore `X`: (n, h, w), (n, h, w, channels) or (n, d), NaN where missing."""
         if self.n_clusters is not None:
             check_integer("n_clusters", self.n_clusters, 1)
-        self._check_parameters()
+        self.check_parameters()
         rows, given_shape, image_shape = read_samples(self, X, self.image_shape, reset=True)
         self.check_size(*rows.shape)
         low, high = float(np.fmin.reduce(rows, None)), float(np.fmax.reduce(rows, None))

@@ -32,18 +32,20 @@ def method_name(text: str) -> str:
 def method_class(name: str) -> type:
     try:
         found = pkgutil.resolve_name(METHODS[name][0] if name in METHODS else name)
-    except (ImportError, AttributeError, ValueError) as error:
+    except Exception as error:  # importing runs the user's code
         raise InputError(f"cannot import method {name!r}: {error}") from error
     if not (isinstance(found, type) and hasattr(found, "fit")):
         raise InputError(f"method {name!r} is not a class with a fit method")
     return found
 
 
-def make_method(name: str, n_clusters: int | None, seed: int, **settings: Any) -> Any:
+def make_method(name: str, n_clusters: int | None, seed: int, /, **settings: Any) -> Any:
     """The unfitted estimator. It gets the number of clusters and the seed if it takes them."""
     cls = method_class(name)
     accepted = signature(cls).parameters
     for key in settings:
+        if key == "n_clusters":
+            raise InputError(f"n_clusters is a key of the config, not a setting of {name}")
         if key not in accepted:
             raise unknown(f"setting of {name}", key, accepted)
     count = "n_clusters" if "n_clusters" in accepted else "n_components"

@@ -61,7 +61,7 @@ class SSC(SubspaceClustering):
         self.image_shape = image_shape
         self.random_state = random_state
 
-    def _check_parameters(self) -> None:
+    def check_parameters(self) -> None:
         check_choice("error", self.error, ERRORS)
         check_choice("affine", self.affine, [False, True])
         check_choice("fill", self.fill, ["mean", "zero", "drop", "observed"])

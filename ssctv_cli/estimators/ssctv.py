@@ -69,7 +69,7 @@ class SSCTV(SubspaceClustering):
     def _given(self, *names: str) -> dict[str, Any]:
         return {name: getattr(self, name) for name in names if getattr(self, name) is not None}
 
-    def _check_parameters(self) -> None:
+    def check_parameters(self) -> None:
         check_choice("preset", self.preset, PRESETS)
         check_integer("n_links", self.n_links, 0)
         for name, value in self._given(*_OVERRIDES).items():

@@ -59,7 +59,10 @@ def plan(configs: list[tuple[Path, Config]], data_dir: Path) -> list[Cell]:
         try:
             for cell in _cells(config, path.parent, data_dir):
                 if cells.setdefault(str(cell.place), cell).key != cell.key:
-                    raise InputError("repeats an earlier config's cell with other settings")
+                    raise InputError(
+                        "repeats an earlier config's cell with other settings or data; "
+                        "give it another --out or, for data of your own, another `name`"
+                    )
         except InputError as error:
             raise InputError(f"{path}: {error}") from error
     return list(cells.values())
@@ -69,10 +72,12 @@ def _cells(config: Config, base: Path, data_dir: Path) -> Iterator[Cell]:
     for method in config.methods:
         estimator = make_method(method, 2, 0, **config.settings.get(method, {}))
         if isinstance(estimator, SubspaceClustering):
-            estimator._check_parameters()
+            estimator.check_parameters()
     is_motion = not own_data(config.dataset, base) and dataset_name(config.dataset) == "hopkins155"
     foreign = (
-        {"per_image", "max_side", "per_class", "labels", "shape"} if is_motion else {"gross_errors"}
+        {"per_image", "max_side", "per_class", "name", "labels", "shape"}
+        if is_motion
+        else {"gross_errors"}
     )
     if misplaced := foreign & config.model_fields_set:
         raise InputError(f"`{min(misplaced)}` does not apply to {config.dataset}")
@@ -121,11 +126,11 @@ def _sequence_trials(config: Config, data_dir: Path) -> Iterator[Block]:
 def _image_set(config: Config, base: Path, data_dir: Path) -> ImageSet:
     path = own_data(config.dataset, base)
     if path is None:
-        if config.model_fields_set & {"labels", "shape"}:
-            raise InputError("`labels` and `shape` are only for data of your own")
+        if config.model_fields_set & {"name", "labels", "shape"}:
+            raise InputError("`name`, `labels` and `shape` are only for data of your own")
         return load_images(dataset_name(config.dataset), data_dir)
     collection = open_input(path, Reading(shape=config.shape))
     log.info("\n".join(collection.notes))
     source = config.labels if config.labels.lower() in OWN_TRUTH else str(base / config.labels)
     labels = read_truth(source, path, collection.names, collection.labels)
-    return replace(as_image_set(path, collection), labels=labels)
+    return replace(as_image_set(path, collection, config.name), labels=labels)

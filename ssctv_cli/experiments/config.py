@@ -62,6 +62,7 @@ class Config(BaseModel):
     per_class: Annotated[Whole, Field(ge=1)] | None = None
     gross_errors: Fraction = 0.0  # for Hopkins 155
     # For a user's own data:
+    name: Annotated[str, Field(pattern=r"^\w[\w .-]*$")] | None = None
     labels: str = "input"
     shape: Annotated[tuple[int, int], BeforeValidator(image_size)] | None = None
 
@@ -98,6 +99,8 @@ def load_config(path: Path, **overrides: Any) -> Config:
         problem = (
             f"line {error.problem_mark.line + 1 if error.problem_mark else 1}: {error.problem}"
         )
+        if "double-quoted" in str(error.context):
+            problem += "; write a Windows path without quotes, or in single ones"
     except yaml.YAMLError:
         problem = "not text in UTF-8 or UTF-16; save it as UTF-8"
     except InputError as error:

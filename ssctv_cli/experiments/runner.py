@@ -29,11 +29,13 @@ def run_cells(cells: list[Cell], store: Store, processes: int, scheduler: str | 
         jobs += [(cell, name) for name in cell.trials.names if name not in finished]
         if finished:
             store.show(cell)
-            store.database.commit()
     # Trial 0 of every cell comes first: the time left is then a fair estimate from the start.
     jobs.sort(key=lambda job: job[0].trials.names.index(job[1]))
     total = sum(len(cell.trials.names) for cell in cells)
     log.info("%d trials to run, %d already stored", len(jobs), total - len(jobs))
+
+    if replaced := sum(map(store.shows_another, cells)):
+        log.info("%d cell(s) replace results of other settings, data or code", replaced)
 
     failures = []
     results = spread(run_trial, make_trial, jobs, processes, scheduler)

@@ -44,17 +44,22 @@ class Store:
 
     def add(self, cell: "Cell", trial: str, scores: dict[str, Any]) -> None:
         with self.database:
-            self.show(cell)
             self.database.execute(
                 "INSERT INTO trials VALUES (?, ?, ?, ?) ON CONFLICT DO UPDATE "
                 "SET scores = excluded.scores, failed = excluded.failed WHERE failed",
                 [cell.key, trial, json.dumps(scores), "error" in scores],
             )
+            self.show(cell)
+
+    def shows_another(self, cell: "Cell") -> bool:
+        query = "SELECT 1 FROM cells WHERE place = ? AND key != ?"
+        return any(self.database.execute(query, [json.dumps(cell.place), cell.key]))
 
     def show(self, cell: "Cell") -> None:
         """Make `cell` the variant that its place in the tables shows."""
         values = [json.dumps(cell.place), cell.key, json.dumps(cell.description, default=str)]
-        self.database.execute("REPLACE INTO cells VALUES (?, ?, ?)", values)
+        with self.database:
+            self.database.execute("REPLACE INTO cells VALUES (?, ?, ?)", values)
 
     def trials(self) -> pd.DataFrame:
         query = "SELECT description, trial, scores FROM cells JOIN trials USING (key)"
@@ -68,7 +73,6 @@ class Store:
     def publishing(self, environment: dict[str, Any]) -> Iterator[pd.DataFrame]:
         """Write trials.csv and record.json; no other run writes to the folder until the end."""
         with self.database:
-            self.database.commit()
             self.database.execute("BEGIN IMMEDIATE")
             trials = _merged(_published_trials(self.folder), self.trials())
             write_text(self.folder / "trials.csv", csv_text(trials))

@@ -58,7 +58,7 @@ def run_trial(trial: Trial) -> dict[str, Any]:
                 psnr(problem.samples, restored, problem.missing, problem.peak), 3
             )
         scores["sce"] = round(clustering_error(problem.truth, labels), 4)
-    except Exception as error:  # a method may raise anything
+    except (Exception, SystemExit) as error:  # a method may raise anything
         scores["error"] = " ".join(f"{type(error).__name__}: {error}".split())[:300]
     return scores
 
@@ -68,7 +68,13 @@ def _fit_foreign(model: Any, damaged: Array) -> Array:
     rows = damaged.reshape(len(damaged), -1)
     if "image_shape" in signature(type(model)).parameters and damaged.ndim > 2:
         model.image_shape = damaged.shape[1:]
-    fit = getattr(model, "fit_predict", lambda X: model.fit(X).labels_)
+
+    def fit(X: Array) -> Array:
+        if hasattr(model, "fit_predict"):
+            return model.fit_predict(X)
+        model.fit(X)
+        return model.labels_
+
     try:
         labels = fit(rows.copy())
     except ValueError as error:

@@ -29,10 +29,16 @@ class ArrayFile(Collection):
         values = self._samples_first(stored).astype(np.result_type(stored.dtype, np.float32))
         if self.labels is not None and len(self.labels) != len(values):
             self.labels = None
+        has_alpha = (
+            values.ndim == 4 and values.shape[3] == 4 and _is_alpha(values[..., 3], stored.dtype)
+        )
+        if has_alpha:
+            values = np.where(values[..., 3:] < values[..., 3].max(), np.nan, values[..., :3])
         self.given_shape, self.names = values.shape, [str(row) for row in range(len(values))]
         what = path.name if name in ("array", "table") else f"{name} of {path.name}"
         axis = "columns" if self.last else "rows"
         self.notes = [f"Read {what}, {dimensions(stored.shape)}: {len(values)} samples in {axis}"]
+        self.notes += ["Its fourth channel is transparency"] * has_alpha
 
         # Holes in the array's own layout go in first, so that hidden values decide nothing.
         holes, inner = reading.holes, named(variables, MASK_NAMES)
@@ -97,7 +103,9 @@ class ArrayFile(Collection):
         if values is None:
             return None
         if not (holes.is_explicit if holes.mask else explicit):
-            holes.check_sense(float(holes.marked(values).mean()), f"the mask {holes.mask or ''}")
+            holes.check_sense(
+                float(holes.marked(values).mean()), f"the mask in {holes.mask or self.path}"
+            )
         return holes.marked(values)
 
     def _as_images(self, values: Array) -> Array:
@@ -177,6 +185,11 @@ def _hide(values: Array, mask: Array) -> bool:
     else:
         return False
     return True
+
+
+def _is_alpha(channel: Array, stored: np.dtype) -> bool:
+    """Transparency is largely opaque, unlike a fourth band of measurements."""
+    return bool(np.mean(channel == (np.iinfo(stored).max if stored.kind == "u" else 1)) > 0.2)
 
 
 def _without_empty_end(table: Array, size: Shape | None) -> Array:

@@ -113,7 +113,7 @@ class ImageFiles(Collection):
                 holes.shape[::-1], Image.Resampling.NEAREST
             )
             seen = ~(holes | np.asarray(drawn))[..., None]
-            if picture.pixels.dtype.kind == "u":
+            if picture.pixels.dtype in (np.uint8, np.uint16):
                 opaque = np.full_like(picture.pixels[..., :1], picture.white)
                 damaged = np.dstack([picture.pixels, opaque]) * seen
             else:
@@ -141,6 +141,8 @@ def _repaired(picture: Picture, holes: Array, small: Array) -> Array:
     where = np.flatnonzero(holes)
     values = small.reshape(len(small), -1)[:, where].T
     if pixels.dtype.kind != "f":
-        values = np.rint(values).clip(np.iinfo(pixels.dtype).min, np.iinfo(pixels.dtype).max)
+        values = np.rint(values, dtype=float).clip(
+            np.iinfo(pixels.dtype).min, np.iinfo(pixels.dtype).max
+        )
     pixels.reshape(-1, pixels.shape[2])[where] = values
     return pixels

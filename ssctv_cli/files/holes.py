@@ -1,5 +1,6 @@
 """Holes that are given beside the images: masks, or a value that stands for "missing"."""
 
+from collections import defaultdict
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path, PurePosixPath
@@ -27,10 +28,8 @@ class Holes:
         """Where (..., channels) `pixels` have the stated value."""
         if self.value is None:
             return np.zeros(pixels.shape[:-1], bool)
-        if len(self.value) not in (1, pixels.shape[-1]):
-            raise InputError(
-                f"--missing-value has {len(self.value)} numbers for {pixels.shape[-1]} channel(s)"
-            )
+        if 1 not in (len(self.value), pixels.shape[-1]) and len(self.value) != pixels.shape[-1]:
+            raise InputError(f"--missing-value needs 1 or {pixels.shape[-1]} numbers")
         kind = pixels.dtype if pixels.dtype.kind == "f" else float
         return (pixels == np.array(self.value, kind)).all(axis=-1)
 
@@ -74,7 +73,8 @@ class Holes:
         if self.mask is None:
             return None
         if is_listing(self.mask):
-            entry = self._matching(names[index])
+            is_wrapped = names[0].partition("/")[0] == names[-1].partition("/")[0]
+            entry = self._matching(names[index], is_wrapped)
             values, source = _mask_values(entry), f"{self.mask / entry.name}"
         elif self.array.ndim == 3 and len(self.array) != len(names):
             raise InputError(f"{self.mask} holds {len(self.array)} masks for {len(names)} images")
@@ -92,15 +92,21 @@ class Holes:
 
     @cached_property
     def _entries(self) -> dict[str, list[Entry]]:
+        """By stem. A zip often wraps everything in one folder, so that is also left out."""
         assert self.mask
-        by_stem: dict[str, list[Entry]] = {}
-        for entry in list_images(self.mask)[0]:
-            by_stem.setdefault(stem(entry.name), []).append(entry)
-        return by_stem
+        entries, by_stem = list_images(self.mask)[0], defaultdict(list)
+        is_wrapped = len({entry.name.partition("/")[0] for entry in entries}) == 1
+        for entry in entries:
+            by_stem[stem(entry.name)].append(entry)
+            if is_wrapped and "/" in entry.name:
+                by_stem[stem(entry.name.partition("/")[2])].append(entry)
+        return dict(by_stem)
 
-    def _matching(self, name: str) -> Entry:
+    def _matching(self, name: str, is_wrapped: bool) -> Entry:
         """The mask of a.jpg is a.jpg, a.png, or a.jpg.png."""
-        found = self._entries.get(fold(name)) or self._entries.get(stem(name), [])
+        names = [name, name.partition("/")[2]] if is_wrapped else [name]
+        keys = [spell(each) for each in names for spell in (fold, stem)]
+        found = next((self._entries[key] for key in keys if key in self._entries), [])
         found = [entry for entry in found if entry.name == name] or found
         if len(found) != 1:
             raise InputError(f"{self.mask} has {len(found) or 'no'} mask(s) for {name}")
@@ -125,4 +131,6 @@ def _mask_values(entry: Entry) -> Array:
     picture = read_picture(entry)
     if picture.alpha is not None and picture.holes.any():
         return picture.alpha
-    return np.maximum.reduce(list(np.moveaxis(picture.pixels, 2, 0)))
+    values = np.maximum.reduce(list(np.moveaxis(picture.pixels, 2, 0)))
+    is_lossy = entry.name.lower().endswith((".jpg", ".jpeg", ".jfif"))
+    return values > 127 if is_lossy else values  # JPEG leaves faint ripples around every edge

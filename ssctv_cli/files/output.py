@@ -1,16 +1,20 @@
 """Write a command's results all at once, and never over a file of the user's."""
 
+import hashlib
 import json
+import logging
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
 from ssctv_cli.errors import InputError
-from ssctv_cli.files.atomic import write_text
+from ssctv_cli.files.atomic import atomic_file, write_text
 
 MANIFEST = ".ssctv-output.json"
 FORMAT = 1
+log = logging.getLogger(__name__)
 
 
 @contextmanager
@@ -48,12 +52,41 @@ def output_folder(
                 Path(staging, name).replace(out / name)
             for name in ours - set(names):
                 (out / name).unlink()
-            manifest[command] = {name: _stamp(out / name) for name in names}
-            write_text(out / MANIFEST, json.dumps({"format": FORMAT, "files": manifest}))
+            _update_manifest(out, command, {name: _stamp(out / name) for name in names})
     finally:
         for folder in created:
             with suppress(OSError):  # only an empty one goes
                 folder.rmdir()
+
+
+@contextmanager
+def regenerated(folder: Path) -> Iterator[Path]:
+    """Yield a staging folder for tables or figures, which then replace their earlier versions.
+
+    These are known by their content, since they are committed and cloned. A file that the user
+    made or edited stays, with a warning, so that a long run does not fail at its very end.
+    """
+    record = _read_manifest(folder).get("regenerated", {})
+    with TemporaryDirectory() as staging:
+        yield Path(staging)
+        for new in sorted(Path(staging).iterdir()):
+            target, digest = folder / new.name, _digest(new)
+            if target.exists() and _digest(target) not in (digest, record.get(new.name)):
+                log.warning("Kept your %s; delete it to have it written again", target)
+                continue
+            with atomic_file(target) as file:
+                file.write(new.read_bytes())
+            record[new.name] = digest
+            _update_manifest(folder, "regenerated", record)
+
+
+def _digest(path: Path) -> str:
+    return hashlib.sha256(path.read_bytes().replace(b"\r\n", b"\n")).hexdigest()
+
+
+def _update_manifest(out: Path, writer: str, stamps: dict[str, Any]) -> None:
+    files = _read_manifest(out) | {writer: stamps}
+    write_text(out / MANIFEST, json.dumps({"format": FORMAT, "files": files}, sort_keys=True))
 
 
 def _stamp(path: Path) -> list[int]:
@@ -62,7 +95,7 @@ def _stamp(path: Path) -> list[int]:
     return [path.lstat().st_size, path.lstat().st_mtime_ns]
 
 
-def _read_manifest(out: Path) -> dict[str, dict[str, list[int]]]:
+def _read_manifest(out: Path) -> dict[str, dict[str, Any]]:
     try:
         return json.loads((out / MANIFEST).read_bytes())["files"]
     except (FileNotFoundError, ValueError, KeyError):

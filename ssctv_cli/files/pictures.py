@@ -1,11 +1,13 @@
 """One image file, in and out, at its own depth."""
 
+import struct
 import warnings
 from dataclasses import dataclass
 from io import BytesIO
 from pathlib import Path, PurePosixPath
 
 import numpy as np
+import tifffile
 from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
 
 from ssctv_cli.core.types import Array
@@ -15,6 +17,7 @@ from ssctv_cli.files.listing import Entry
 
 MAX_PIXELS = 120_000_000
 _LOSSLESS = {".png", ".tif", ".tiff", ".bmp", ".pgm", ".ppm", ".pnm"}
+_ORIENTATION = int(ExifTags.Base.Orientation)
 _FORMATS = ("PNG", "JPEG", "TIFF", "BMP", "PPM", "GIF", "WEBP")
 warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)  # MAX_PIXELS rules
 
@@ -49,6 +52,8 @@ def read_picture(entry: Entry) -> Picture:
         OSError,
         ValueError,
         SyntaxError,
+        IndexError,
+        struct.error,
         RuntimeError,
         Image.DecompressionBombError,
     ) as error:
@@ -56,36 +61,58 @@ def read_picture(entry: Entry) -> Picture:
 
 
 def _decode(raw: bytes) -> Picture:
-    image: Image.Image
-    image = file = Image.open(BytesIO(raw), formats=_FORMATS)
-    if image.width * image.height > MAX_PIXELS:
-        raise ValueError(f"over {MAX_PIXELS:,} pixels: a decompression bomb?")
-    if getattr(image, "n_frames", 1) > 1 and image.format != "MPO":
-        raise ValueError("it holds several images; save each as its own file")
-    profile = image.info.get("icc_profile") if image.mode != "CMYK" else None
-    layout = file.tile[0][3] if file.tile else ""
-    if len(image.getbands()) > 1 and (
-        ";16B" in str(layout) or ";16L" in str(layout) or ";16N" in str(layout)
-    ):
-        pixels = _deep_colour(raw, image)
-    elif (
-        image.format == "PPM"
-        and image.mode == "RGB"
-        and isinstance(layout, tuple)
-        and layout[-1] > 255
-    ):
-        raise ValueError("16-bit PPM is not supported; save it as PNG or TIFF")
-    else:
-        ImageOps.exif_transpose(image, in_place=True)
-        pixels = _plain(image)
+    deep = _deep_tiff(raw) if raw[:2] in (b"II", b"MM") else None
+    pixels, profile = _by_pillow(raw) if deep is None else (deep, None)
     pixels = pixels.reshape(*pixels.shape[:2], -1)
+    if pixels.shape[2] > 4:
+        raise ValueError(f"it has {pixels.shape[2]} channels")
     if pixels.shape[2] in (2, 4):
         return Picture(pixels[..., :-1], pixels[..., -1], profile)
     return Picture(pixels, None, profile)
 
 
+def _check_extent(pixels: int, pages: int) -> None:
+    if pixels > MAX_PIXELS:
+        raise ValueError(f"over {MAX_PIXELS:,} pixels: a decompression bomb?")
+    if pages > 1:
+        raise ValueError("it holds several images; save each as its own file")
+
+
+def _by_pillow(raw: bytes) -> tuple[Array, bytes | None]:
+    image = Image.open(BytesIO(raw), formats=_FORMATS)
+    _check_extent(
+        image.width * image.height, 1 if image.format == "MPO" else getattr(image, "n_frames", 1)
+    )
+    # Of several 16-bit channels, Pillow keeps only 8 bits.
+    layout = image.tile[0][3] if image.tile and len(image.getbands()) > 1 else None
+    if image.format == "PPM" and isinstance(layout, tuple) and layout[1] > 255:
+        raise ValueError("16-bit PPM is not supported; save it as PNG or TIFF")
+    if image.format == "PNG" and ";16" in str(layout):
+        import imagecodecs
+
+        return _upright(imagecodecs.png_decode(raw), image.getexif().get(_ORIENTATION, 1)), None
+    profile = image.info.get("icc_profile") if image.mode != "CMYK" else None
+    ImageOps.exif_transpose(image, in_place=True)
+    return _plain(image), profile
+
+
+def _deep_tiff(raw: bytes) -> Array | None:
+    """The pixels of a TIFF that is not plain 8-bit. Pillow would convert or refuse them."""
+    with tifffile.TiffFile(BytesIO(raw)) as file:
+        page = file.pages.first
+        if page.dtype in (np.uint8, bool):
+            return None
+        _check_extent(page.size // page.samplesperpixel, len(file.pages) * page.imagedepth)
+        if page.photometric > tifffile.PHOTOMETRIC.RGB or not page.dtype or page.dtype.kind == "c":
+            raise ValueError("deep TIFF must be grey or RGB")
+        pixels = np.moveaxis(page.asarray(), 0, 2) if page.axes == "SYX" else page.asarray()
+        if page.photometric == tifffile.PHOTOMETRIC.MINISWHITE:
+            pixels = 1 - pixels if pixels.dtype.kind == "f" else ~pixels
+        return _upright(pixels, page.tags.valueof(_ORIENTATION, 1))
+
+
 def _plain(image: Image.Image) -> Array:
-    if image.mode == "F" or (image.mode == "I" and image.format == "TIFF"):
+    if image.mode == "F":
         return np.asarray(image)
     if image.mode.startswith("I"):  # converting would clip to 8 bits
         grey = np.asarray(image).astype(np.uint16)
@@ -96,14 +123,7 @@ def _plain(image: Image.Image) -> Array:
     return np.asarray(image if image.mode == mode else image.convert(mode))
 
 
-def _deep_colour(raw: bytes, image: Image.Image) -> Array:
-    """Pillow keeps only 8 bits of a 16-bit image with several channels."""
-    import imagecodecs
-
-    pixels = (imagecodecs.png_decode if image.format == "PNG" else imagecodecs.tiff_decode)(raw)
-    if pixels.shape[2] > 4:  # stored plane by plane
-        pixels = np.moveaxis(pixels, 0, 2)
-    orientation = image.getexif().get(ExifTags.Base.Orientation, 1)
+def _upright(pixels: Array, orientation: int) -> Array:
     pixels = pixels.swapaxes(0, 1) if orientation > 4 else pixels
     return pixels[
         :: -1 if orientation in (3, 4, 7, 8) else 1, :: -1 if orientation in (2, 3, 6, 7) else 1
@@ -130,13 +150,15 @@ def output_names(names: list[str], kept: set[str] = _LOSSLESS) -> list[str]:
 def write_picture(path: Path, pixels: Array, profile: bytes | None = None) -> None:
     """Save (h, w, channels) losslessly, in the format of the path's suffix."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    if pixels.shape[2] > 1 and pixels.dtype != np.uint8:
+    channels, flat = pixels.shape[2], pixels[..., 0] if pixels.shape[2] == 1 else pixels
+    if pixels.dtype != np.uint8 and path.suffix.lower() in (".tif", ".tiff"):
+        alpha = ["unassalpha"] if channels in (2, 4) else None
+        tifffile.imwrite(
+            path, flat, photometric="rgb" if channels > 2 else "minisblack", extrasamples=alpha
+        )
+    elif pixels.dtype != np.uint8 and channels > 1:
         import imagecodecs
 
-        is_png = path.suffix.lower() == ".png"
-        encode = imagecodecs.png_encode if is_png else imagecodecs.tiff_encode
-        path.write_bytes(encode(np.ascontiguousarray(pixels)))
-    else:
-        image = Image.fromarray(pixels[..., 0] if pixels.shape[2] == 1 else pixels)
-        # The fastest level: on photos it takes a third of the time, for a tenth more bytes.
-        image.save(path, compress_level=1, icc_profile=profile)
+        path.write_bytes(imagecodecs.png_encode(np.ascontiguousarray(pixels)))
+    else:  # the fastest compression, since writing is most of the time that a photo takes
+        Image.fromarray(flat).save(path, compress_level=1, icc_profile=profile)

@@ -1,6 +1,7 @@
 """CSV files as people and spreadsheets save them."""
 
 import csv
+import logging
 import re
 from collections import Counter
 from io import StringIO
@@ -17,6 +18,7 @@ _NUMBER = re.compile(
     r"[-+]?(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?|[-+]?inf|nan|n/?a|#n/a|null|none|\?|", re.I
 )
 _SNIFFED_LINES = 40
+log = logging.getLogger(__name__)
 
 
 def read_rows(path: Path, separators: tuple[str, ...] = _SEPARATORS) -> list[tuple[int, list[str]]]:
@@ -32,7 +34,7 @@ def read_numbers(path: Path) -> pd.DataFrame:
     counted = [str(i) for i in range(len(first) + 1)]
     is_count = len(first) > 3 and first in (counted[:-1], counted[1:], ["", *counted[:-2]])
     words = [not _NUMBER.fullmatch(cell) for cell in first]
-    below = _cells(lines[1][1], separator) if len(lines) > 1 else first
+    below = _cells(lines[-1][1], separator)
     new_words = any(
         word and _NUMBER.fullmatch(cell) for word, cell in zip(words, below, strict=True)
     )
@@ -124,4 +126,7 @@ def _lines(path: Path, separators: tuple[str, ...]) -> tuple[list[tuple[int, str
             raise InputError(
                 f"{path}, line {number}: {found} values, where most lines have {width}"
             )
+    inner = text.split("\n")[lines[0][0] : lines[-1][0]]
+    if empty := sum(line == separator * (width - 1) for line in inner if line):
+        log.warning("%s: left out %d empty row(s); a wholly missing sample needs NaN", path, empty)
     return lines, separator

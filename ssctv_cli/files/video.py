@@ -1,5 +1,6 @@
 """The frames of a video file or a folder, shrunk as they are decoded."""
 
+import logging
 from itertools import islice
 from pathlib import Path
 
@@ -15,6 +16,7 @@ from ssctv_cli.files.inputs import open_input
 from ssctv_cli.files.listing import is_listing
 
 MAX_FRAMES = 400_000  # over four hours, and 2.6 GiB
+log = logging.getLogger(__name__)
 
 
 def read_frames(path: Path, holes: Holes) -> Array:
@@ -53,6 +55,11 @@ def read_frames(path: Path, holes: Holes) -> Array:
                 for frame in islice(decoded, MAX_FRAMES + 1)
             )
             frames = np.fromiter(small, np.dtype((np.uint8, (height, width, 3))))
+            stated = (container.duration or 0) / av.time_base * (stream.average_rate or 0)
+            if len(frames) < 0.9 * (stream.frames or stated) - 1:
+                log.warning(
+                    "%s ends after %d frames, sooner than it says: cut off?", path, len(frames)
+                )
     except av.FFmpegError as error:
         raise InputError(f"{path} is not a video, or is damaged: {error.strerror}") from error
     _check_length(path, len(frames))

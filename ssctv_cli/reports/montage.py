@@ -14,7 +14,7 @@ MARK_COLOUR = (255, 200, 0)
 
 def to_rgb(images: Array, low: float, high: float) -> Array:
     """(n, h, w, 3) bytes, with NaN in the hole colour."""
-    values = np.asarray(images, np.float32).reshape(*images.shape[:3], -1)
+    values = np.asarray(images, float).reshape(*images.shape[:3], -1)
     scaled = np.nan_to_num((values - low) / ((high - low) or 1)).clip(0, 1)
     if scaled.shape[3] != 3:
         scaled = scaled.mean(axis=3, keepdims=True).repeat(3, axis=3)

@@ -7,7 +7,6 @@ from pathlib import Path
 
 import pandas as pd
 
-from ssctv_cli.files.atomic import write_text
 from ssctv_cli.files.spreadsheet import csv_text
 
 Row = list[str]
@@ -29,6 +28,11 @@ class Table:
     def text(self) -> str:
         rows = [self.columns, *(row for _, rows in self.sections for row in rows)]
         widths = [max(map(len, column)) + 2 for column in zip(*rows, strict=True)]
+
+        start = 0
+        for title, n in self._spans():  # a heading may need more room than its columns
+            widths[start] += max(len(title) + 2 - sum(widths[start : start + n]), 0)
+            start += n
 
         def line(row: Row) -> str:
             return row[0].ljust(widths[0]) + "".join(map(str.rjust, row[1:], widths[1:]))
@@ -76,4 +80,4 @@ class Table:
 
     def save(self, folder: Path) -> None:
         for suffix, text in {"md": self.markdown(), "csv": self.csv(), "tex": self.latex()}.items():
-            write_text(folder / f"{self.name}.{suffix}", text)
+            (folder / f"{self.name}.{suffix}").write_bytes(text.encode())

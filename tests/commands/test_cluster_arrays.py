@@ -141,3 +141,13 @@ def test_corrupt_an_array(ssctv, tmp_path):
     damaged = np.load(tmp_path / "out/damaged.npy")
     assert 0.3 <= np.isnan(damaged).mean() < 0.31
     np.testing.assert_array_equal(damaged[~np.isnan(damaged)], IMAGES[~np.isnan(damaged)])
+
+
+def test_transparency_in_an_array(cluster):
+    np.save("in.npy", np.stack([IMAGES, IMAGES, IMAGES, np.uint8(255) * ~MISSING], axis=3))
+    assert f"Missing: {MISSING.mean():.1%}" in cluster("in.npy").stdout
+
+
+def test_empty_rows_among_the_data_are_counted(cluster):
+    pd.DataFrame(np.insert(ROWS, 5, np.nan, axis=0)).to_csv("in.csv", index=False, header=False)
+    assert "left out 1 empty row" in cluster("in.csv", *SHAPE).stderr

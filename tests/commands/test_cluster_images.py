@@ -6,6 +6,7 @@ import imagecodecs
 import numpy as np
 import pandas as pd
 import pytest
+import tifffile
 from PIL import Image
 from scipy import ndimage
 
@@ -102,16 +103,16 @@ def test_a_messy_folder_or_zip(cluster, tmp_path, packed):
 )
 def test_restored_at_their_own_depth_and_channels(cluster, tmp_path, kind):
     rgb = (IMAGES[..., None] * [1, 0.7, 0.4]).astype(np.uint8)
-    wanted = {"grey16": IMAGES * np.uint16(250), "float.tif": IMAGES / np.float32(255)}.get(
+    wanted = {"grey16": IMAGES.astype(np.uint16) * 250, "float.tif": IMAGES / np.float32(255)}.get(
         kind, rgb
     )
-    wanted = rgb * np.uint16(250) if "rgb16" in kind else wanted.copy()
+    wanted = rgb.astype(np.uint16) * 250 if "rgb16" in kind else wanted.copy()
     suffix = "tif" if "tif" in kind else "png"
     write_images(tmp_path / "masks", MASKS)
     (tmp_path / "in").mkdir()
     for i, image in enumerate(wanted):
         if "rgb16" in kind:
-            imagecodecs.imwrite(f"in/{i}.{suffix}", image)
+            (tifffile if suffix == "tif" else imagecodecs).imwrite(f"in/{i}.{suffix}", image)
         elif kind == "palette":
             (indexed := Image.fromarray(image).quantize()).save(f"in/{i}.png")
             image[:] = indexed.convert("RGB")
@@ -133,7 +134,7 @@ def test_mixed_and_large_sizes_and_depths(cluster, tmp_path):
     holes = [
         mask.repeat(zoom, 0).repeat(zoom, 1) for mask, zoom in zip(MISSING, zooms, strict=True)
     ]
-    write_images(tmp_path / "in", [*large[:-1], large[-1] * np.uint16(257)])
+    write_images(tmp_path / "in", [*large[:-1], large[-1].astype(np.uint16) * 257])
     write_images(tmp_path / "masks", holes)
     assert "working size 48x48" in cluster("--mask", "masks").stdout
     assert clustering_error(TRUTH, read_labels(tmp_path / "out")) == 0
@@ -263,3 +264,25 @@ def test_corrupt_then_cluster(ssctv, cluster, tmp_path):
         np.asarray(Image.open("holes/damaged/5.png"))[..., 1] == 0, missing[5]
     )
     assert f"Missing: {missing.mean():.1%}" in cluster(source="holes/damaged").stdout
+
+
+@pytest.mark.parametrize(
+    ("dtype", "gain"), [("f8", 1 / 255), ("f2", 1), ("u4", 2**24), ("i1", 0.4), ("i2", -9)]
+)
+def test_tiff_of_any_sample_format(cluster, tmp_path, dtype, gain):
+    write_images(tmp_path / "masks", MASKS)
+    (tmp_path / "in").mkdir()
+    for i, image in enumerate(wanted := (IMAGES * float(gain)).astype(dtype)):
+        tifffile.imwrite(f"in/{i}.tif", image)
+    cluster("--mask", "masks")
+    found = np.stack([tifffile.imread(f"out/restored/{i}.tif") for i in range(60)])
+    assert found.dtype == dtype and psnr(wanted, found, MISSING, 255 * abs(gain)) > 22
+    np.testing.assert_array_equal(found[~MISSING], wanted[~MISSING])
+
+
+def test_jpeg_masks_in_a_zip_that_wraps_its_folder(cluster, tmp_path):
+    write_images(tmp_path / "in", IMAGES)
+    write_images(tmp_path / "masks", MASKS, name="{}.jpg", quality=90)
+    assert (
+        "Missing: 15.0%" in cluster("--mask", shutil.make_archive("m", "zip", ".", "masks")).stdout
+    )

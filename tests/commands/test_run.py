@@ -120,6 +120,7 @@ def test_other_clusterers_get_holes_or_the_mean_fill(run, experiment, own_method
         ({"methods": ["no.such.Class"]}, ["cannot import"]),
         ({"settings": {"ssc-tv": {"betta": 1}}}, ["did you mean 'beta'"]),
         ({"settings": {"ssc-tv": {"beta": -1}}}, ["beta must be"]),
+        ({"settings": {"ssc-tv": {"n_clusters": 2}}}, ["not a setting"]),
         ({"dataset": "yale"}, ["did you mean 'yaleb'"]),
         ({"dataset": "usps"}, ["ssctv fetch usps"]),
         ({"dataset": "absent.npz"}, ["no such file"]),
@@ -206,3 +207,20 @@ def test_demo(ssctv, tmp_path):
     errors = {line.split()[0]: float(line.split()[1]) for line in lines if line.startswith("SSC")}
     assert errors["SSC-Auto"] <= errors["SSC-TV"] < errors["SSC-AVE"] < errors["SSC-0"]
     assert (tmp_path / "demo.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_tables_that_the_user_made_or_edited_are_kept(run, experiment, tmp_path):
+    (out := tmp_path / "out").mkdir()
+    (out / "psnr.csv").write_text("mine")
+    run(experiment())
+    (out / "table1.tex").write_text("edited")
+    assert "Kept your" in run(experiment(trials=4)).stderr
+    assert [(out / name).read_text() for name in ("psnr.csv", "table1.tex")] == ["mine", "edited"]
+    assert "trials a cell: 4" in (out / "table1.md").read_text()
+
+
+@pytest.mark.parametrize(
+    ("body", "cause"), [("raise SystemExit(0)", "SystemExit"), ("(", "cannot import")]
+)
+def test_a_broken_method_is_no_success(run, experiment, own_method, body, cause):
+    assert_refused(run(experiment(methods=[own_method(body)])), cause)

@@ -36,7 +36,8 @@ def test_exact_closed_form_against_a_search_of_all_feasible_matrices():
     null, base = np.linalg.svd(A)[0][:, 2:].T, np.eye(4)  # every C with A = C A is I + M null
 
     def norm(M):
-        return nuclear(base + M.reshape(4, 2) @ null)
+        values = np.linalg.svd(base + M.reshape(4, 2) @ null, compute_uv=False)
+        return np.sqrt(values**2 + 1e-8).sum()  # smoothed, for BFGS
 
     best = minimize(norm, np.full(8, 0.3)).fun
     C = solution(A, None)

@@ -38,9 +38,10 @@ def test_unequal_clusters_are_not_evened_out():
     )
 
 
-def test_images_that_differ_only_in_colour():
-    images, missing, _ = balls(1, 90)
-    truth = np.arange(90) % 3
+@pytest.mark.parametrize("count", [15, 90])
+def test_images_that_differ_only_in_colour(count):
+    images, missing, _ = balls(1, count)
+    truth = np.arange(count) % 3
     colour = with_holes(images, missing)[..., None] * (0.3 + 0.7 * np.eye(3))[truth][:, None, None]
     assert clustering_error(truth, AutoSSC(3).fit_predict(colour)) == 0
 
