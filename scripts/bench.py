@@ -120,7 +120,7 @@ def scale() -> Iterator[Row]:
     sizes = (1250, 2500, 5000, 10_000, 20_000, 40_000, 70_000)
     runs = [("ssc-auto", 10_000, 0), *(("ssc-auto", n, 0.2) for n in sizes)]
     rows = []
-    for method, count, spa in [*runs, *(("peer", n, 0.2) for n in sizes[:4])]:
+    for method, count, spa in [*runs, *(("peer", n, 0.2) for n in sizes[:3])]:
         images, truth = mnist(count)
         with TemporaryDirectory() as folder:
             missing = Damage(spa).draw("mnist", images.shape)

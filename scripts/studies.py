@@ -69,8 +69,10 @@ def departures() -> Iterator[Row]:
 
 
 def damage() -> Iterator[Row]:
-    """All four methods at L=5, from 0 to 70% missing."""
-    means = cell_means("damage", n_clusters=[5], spa=[tenths / 10 for tenths in range(8)])
+    """All four methods at L=5, from 0 to 70% missing, ten trials each."""
+    means = cell_means(
+        "damage", trials=10, n_clusters=[5], spa=[tenths / 10 for tenths in range(8)]
+    )
     figure = new_figure(11, 6)
     for column, dataset in zip(figure.subplots(2, 3, sharex=True).T, CONFIGS, strict=True):
         for method, curve in means[means["dataset"] == dataset].groupby("method"):

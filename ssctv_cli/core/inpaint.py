@@ -48,12 +48,8 @@ def _spread(planes: Array, predictions: Array, width: int, screen: float, steps:
             new[width + p] = old[width + p] = known[p]
         omega = 1.0
         for step in range(steps):
-            left, right, below, out = (
-                new[width - 1 :],
-                new[width + 1 :],
-                new[2 * width :],
-                old[width:],
-            )
+            left, right = new[width - 1 :], new[width + 1 :]
+            below, out = new[2 * width :], old[width:]
             weight = np.float32(omega)
             for p in range(size):
                 around = has_left[p] * left[p] + has_right[p] * right[p] + new[p] + below[p]

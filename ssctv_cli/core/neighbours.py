@@ -76,10 +76,8 @@ def _keep_best(
     """Write each row's best scores and their candidates, best first."""
     count = columns.shape[1]
     peaks = np.empty(max(128, count + 1), np.float32)
-    kept, places = (
-        np.empty(scores.shape[1] + 1, np.float32),
-        np.empty(scores.shape[1] + 1, np.int32),
-    )
+    kept = np.empty(scores.shape[1] + 1, np.float32)
+    places = np.empty(len(kept), np.int32)
     for r in range(len(rows)):
         row = scores[r]
         if same:

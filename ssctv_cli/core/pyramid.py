@@ -19,7 +19,7 @@ def to_planes(pixels: Array, holes: Array) -> Array:
 
 @kernel
 def shrink(planes: Array, size: Shape) -> Array:
-    """Average the observed pixels of each cell. A cell that is mostly missing is missing."""
+    """Average the observed pixels of each cell. A cell that is 3/4 missing is missing."""
     channels, height, width = planes.shape
     small = np.empty((channels, size[0], size[1]), np.float32)
     sums, counts = np.empty(width, np.float32), np.empty(width, np.float32)

@@ -46,11 +46,8 @@ def find_shots(frames: Array, count: int | None) -> Shots:
     padded = np.pad(scores, 1)
     is_peak = (scores > padded[:-2]) & (scores >= padded[2:])
     ranked = [t for t in np.lexsort((-scores, ~is_peak)).tolist() if t]
-    cuts = (
-        ranked[: count - 1]
-        if count
-        else [t for t in ranked if is_peak[t] and scores[t] > CUT_SCORE]
-    )
+    clear = [t for t in ranked if is_peak[t] and scores[t] > CUT_SCORE]
+    cuts = ranked[: count - 1] if count else clear
     return Shots([0, *sorted(cuts)], scores)
 
 

@@ -16,9 +16,9 @@ from ssctv_cli.core.jit import kernel
 from ssctv_cli.core.ssc import coherence
 from ssctv_cli.core.tv import descend, total_variation
 from ssctv_cli.core.types import Array, Expression, Shape, Single
-from ssctv_cli.errors import InputError
 
 _FREEZE_PROGRESS = 0.8
+_STABLE = 1.9  # step x curvature. At 2 a fixed step diverges, so the printed one is capped here
 
 
 @dataclass(frozen=True)
@@ -61,7 +61,8 @@ def solve_ssctv(start: Array, holes: Array, shape: Shape | None, settings: Setti
         if not frozen:
             gradient = expression_gradient(current, images).reshape(planes.shape)
             curvature = rho * _norm([current.T, current], probe, 2)
-            y_step = settings.step or 1 / (curvature + 8 * gamma * bool(shape))
+            bound = curvature + 8 * gamma * bool(shape)
+            y_step = min(settings.step, _STABLE / bound) if settings.step else 1 / bound
             weights = (y_step * np.array([rho, curvature, gamma])).astype(np.float32)
             if shape:
                 hidden = holes.reshape(planes.shape)
@@ -76,10 +77,7 @@ def solve_ssctv(start: Array, holes: Array, shape: Shape | None, settings: Setti
 
         total = c_steps * settings.max_iter
         rate = settings.step * rho if settings.step else 8 * settings.descent_time / total**2
-        if settings.step and rate * gram_norm > 2:
-            raise InputError(
-                "the printed step size diverges on this many images; use the calibrated preset"
-            )
+        rate = min(rate, _STABLE / gram_norm)
         factors = [images, images.T] if 2 * images.shape[1] < n else [gram]
         for k in range((n_iter - 1) * c_steps, n_iter * c_steps):
             momentum = 0 if settings.step else k / (k + 3)

@@ -58,9 +58,8 @@ class ImageTrials:
             raise InputError(
                 f"n_clusters is {self.n_clusters}, but {self.data.name} has {classes} classes"
             )
-        sizes = (
-            self.data.groups if self.n_clusters <= max(self.data.groups, default=0) else [classes]
-        )
+        fits_a_group = self.n_clusters <= max(self.data.groups, default=0)
+        sizes = self.data.groups if fits_a_group else [classes]
         groups = np.split(np.arange(classes), np.cumsum(sizes)[:-1])
         ways = [comb(len(group), self.n_clusters) for group in groups]
         rng = stream("classes", self.data.name, self.n_clusters, self.seed)

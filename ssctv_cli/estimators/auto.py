@@ -7,10 +7,11 @@ from sklearn.base import TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from ssctv_cli.core.auto import BROAD, Choice, choose
+from ssctv_cli.core.auto import Choice, choose
 from ssctv_cli.core.completion import complete
 from ssctv_cli.core.spectral import Cut
 from ssctv_cli.core.types import Array, Expression, Shape
+from ssctv_cli.core.view_graphs import BROAD
 from ssctv_cli.core.views import VIEWS
 from ssctv_cli.errors import InputError
 from ssctv_cli.estimators.base import SubspaceClustering, blank_samples, fill_blanks

@@ -24,6 +24,7 @@ from ssctv_cli.files.collection import Reading
 from ssctv_cli.files.inputs import OWN_TRUTH, open_input, read_truth
 
 Block = tuple[str, float, int, Trials]  # data set, spa, n_clusters
+_IMAGE_KEYS = {"per_image", "max_side", "per_class", "name", "labels", "shape"}
 log = logging.getLogger(__name__)
 
 
@@ -74,16 +75,12 @@ def _cells(config: Config, base: Path, data_dir: Path) -> Iterator[Cell]:
         if isinstance(estimator, SubspaceClustering):
             estimator.check_parameters()
     is_motion = not own_data(config.dataset, base) and dataset_name(config.dataset) == "hopkins155"
-    foreign = (
-        {"per_image", "max_side", "per_class", "name", "labels", "shape"}
-        if is_motion
-        else {"gross_errors"}
-    )
+    if is_motion:
+        blocks, foreign = _sequence_trials(config, data_dir), _IMAGE_KEYS
+    else:
+        blocks, foreign = _image_trials(config, base, data_dir), {"gross_errors"}
     if misplaced := foreign & config.model_fields_set:
         raise InputError(f"`{min(misplaced)}` does not apply to {config.dataset}")
-    blocks = (
-        _sequence_trials(config, data_dir) if is_motion else _image_trials(config, base, data_dir)
-    )
     for dataset, spa, n_clusters, trials in blocks:
         for method in config.methods:
             settings = config.settings.get(method, {})

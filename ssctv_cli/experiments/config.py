@@ -96,9 +96,8 @@ def load_config(path: Path, **overrides: Any) -> Config:
         first = error.errors()[0]
         problem = f"{first['loc'][0]}: {first['msg'].removeprefix('Value error, ')}"
     except yaml.MarkedYAMLError as error:
-        problem = (
-            f"line {error.problem_mark.line + 1 if error.problem_mark else 1}: {error.problem}"
-        )
+        line = error.problem_mark.line + 1 if error.problem_mark else 1
+        problem = f"line {line}: {error.problem}"
         if "double-quoted" in str(error.context):
             problem += "; write a Windows path without quotes, or in single ones"
     except yaml.YAMLError:

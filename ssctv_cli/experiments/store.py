@@ -49,7 +49,7 @@ class Store:
                 "SET scores = excluded.scores, failed = excluded.failed WHERE failed",
                 [cell.key, trial, json.dumps(scores), "error" in scores],
             )
-            self.show(cell)
+        self.show(cell)
 
     def shows_another(self, cell: "Cell") -> bool:
         query = "SELECT 1 FROM cells WHERE place = ? AND key != ?"
@@ -91,7 +91,9 @@ class Store:
 
 @contextmanager
 def open_store(folder: Path) -> Iterator[Store]:
-    _published_record(folder), _published_trials(folder)  # refuse a stranger's files at the start
+    # Refuse a stranger's files now, and not after the run.
+    _published_record(folder)
+    _published_trials(folder)
     path = _store_path(folder)
     path.parent.mkdir(parents=True, exist_ok=True)
     try:

@@ -8,6 +8,7 @@ import numpy as np
 from ssctv_cli.core.types import Array, Shape
 from ssctv_cli.errors import InputError, unknown
 from ssctv_cli.files.collection import Collection, Reading
+from ssctv_cli.files.flat_images import is_column_major, likely_shape
 from ssctv_cli.files.holes import MASK_NAMES, Holes, dimensions
 from ssctv_cli.files.listing import is_listing
 from ssctv_cli.files.variables import LABEL_NAMES, is_vector, named, read_variables
@@ -29,9 +30,7 @@ class ArrayFile(Collection):
         values = self._samples_first(stored).astype(np.result_type(stored.dtype, np.float32))
         if self.labels is not None and len(self.labels) != len(values):
             self.labels = None
-        has_alpha = (
-            values.ndim == 4 and values.shape[3] == 4 and _is_alpha(values[..., 3], stored.dtype)
-        )
+        has_alpha = values.shape[3:] == (4,) and _is_alpha(values[..., 3], stored.dtype)
         if has_alpha:
             values = np.where(values[..., 3:] < values[..., 3].max(), np.nan, values[..., :3])
         self.given_shape, self.names = values.shape, [str(row) for row in range(len(values))]
@@ -122,7 +121,7 @@ class ArrayFile(Collection):
             self.notes.append(f"Each is an image of {dimensions(found)}")
             return values
         if size is None:
-            guess = _likely_shape(values, self.is_matlab)
+            guess = likely_shape(values, self.is_matlab)
             hint = f"; they look like images, so try --shape {dimensions(guess)}" if guess else ""
             self.notes.append(f"With no --shape, each is a plain vector of {found[0]} values{hint}")
             return values
@@ -134,10 +133,7 @@ class ArrayFile(Collection):
                 f"--shape {dimensions(size)} needs {prod(size)} values a sample, "
                 f"but {self.path} has {found[0]}{hint}"
             )
-        # Read in the right order, the pixel below another is much like it.
-        by_rows, by_columns = _roughness(values, size[1]), _roughness(values, size[0])
-        clear = abs(by_rows - by_columns) > 0.1 * max(by_rows, by_columns)
-        self.column_major = by_columns < by_rows if clear else self.is_matlab
+        self.column_major = is_column_major(values, size, in_doubt=self.is_matlab)
         if self.reading.pixel_order:
             self.column_major = self.reading.pixel_order == "columns"
         order = "column-major" if self.column_major else "row-major"
@@ -170,7 +166,7 @@ class ArrayFile(Collection):
 def own_labels(variables: dict[str, Array], counts: tuple[int, ...]) -> Array | None:
     """The vector with one of `counts` entries that has a label's name, or is the only one."""
     vectors = {k: v for k, v in variables.items() if is_vector(v) and v.size in counts}
-    name = named(vectors, LABEL_NAMES) or (next(iter(vectors)) if len(vectors) == 1 else None)
+    name = named(vectors, LABEL_NAMES, or_only=True)
     return vectors[name].ravel() if name else None
 
 
@@ -198,18 +194,3 @@ def _without_empty_end(table: Array, size: Shape | None) -> Array:
     while width > 1 and width != prod(size or [0]) and np.isnan(table[:, width - 1]).all():
         width -= 1
     return table[:, :width]
-
-
-def _roughness(rows: Array, lag: int) -> float:
-    few = rows[:: len(rows) // 200 + 1]
-    steps = np.abs(few[:, lag:] - few[:, :-lag])
-    return float(steps[np.isfinite(steps)].mean()) if np.isfinite(steps).any() else np.inf
-
-
-def _likely_shape(rows: Array, column_major: bool) -> Shape | None:
-    d = rows.shape[1]
-    lags = [lag for lag in range(6, d // 6 + 1) if d % lag == 0 and 1 / 4 <= lag * lag / d <= 4]
-    lag = min(lags, key=lambda lag: _roughness(rows, lag), default=0)
-    if not lag or _roughness(rows, lag) > 0.75 * _roughness(rows, lag // 2):
-        return None
-    return (lag, d // lag) if column_major else (d // lag, lag)

@@ -23,7 +23,7 @@ MAX_NATIVE_PIXELS = 64 * 64  # images of one size up to this are not shrunk
 WORKING_PIXELS = 48 * 48
 _SIZE_PROBES = 9
 _WORTH_A_THREAD = 10_000  # pixels; on smaller images, threads only compete for the interpreter
-_PIXELS_IN_FLIGHT = 25_000_000  # about 1.5 GiB while being restored
+_PIXELS_IN_FLIGHT = 16_000_000  # about 1 GiB while being restored
 
 
 class ImageFiles(Collection):
@@ -75,11 +75,9 @@ class ImageFiles(Collection):
         picture = read_picture(self.entries[index])
         holes = picture.holes | self.holes.by_value(picture.pixels)
         mask = self.holes.for_image(self.names, index, holes.shape)
-        return (
-            (picture, holes, 0)
-            if mask is None
-            else (picture, holes | mask, int(np.count_nonzero(mask)))
-        )
+        if mask is None:
+            return picture, holes, 0
+        return picture, holes | mask, int(np.count_nonzero(mask))
 
     def _small(self, index: int) -> tuple[Array, float, tuple[int, int, int]]:
         picture, holes, masked = self._load(index)

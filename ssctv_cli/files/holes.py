@@ -61,9 +61,7 @@ class Holes:
         if self.mask.suffix.lower() in IMAGE_SUFFIXES:
             return "image", _mask_values(Entry(str(self.mask), self.mask.read_bytes))
         variables = {k: v for k, v in read_variables(self.mask).items() if v.ndim > 1}
-        name = named(variables, MASK_NAMES) or (
-            next(iter(variables)) if len(variables) == 1 else ""
-        )
+        name = named(variables, MASK_NAMES, or_only=True)
         if not name:
             raise InputError(f"{self.mask} should hold one array, or one called `missing`")
         return name, variables[name]
@@ -79,10 +77,8 @@ class Holes:
         elif self.array.ndim == 3 and len(self.array) != len(names):
             raise InputError(f"{self.mask} holds {len(self.array)} masks for {len(names)} images")
         else:
-            values, source = (
-                self.array[index] if self.array.ndim == 3 else self.array,
-                str(self.mask),
-            )
+            values = self.array[index] if self.array.ndim == 3 else self.array
+            source = str(self.mask)
         if values.shape != size:
             raise InputError(
                 f"the mask {source} has the size {dimensions(values.shape)}, "

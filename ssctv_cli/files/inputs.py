@@ -54,7 +54,7 @@ def read_truth(source: str, input_path: Path, names: list[str], own: Array | Non
 
 def _table_truth(path: Path, names: list[str]) -> Array:
     """One label a line in input order, or a name and a label in any order."""
-    rows = [cells for _, cells in read_rows(path, (",", "\t", ";", "|"))]
+    rows = read_rows(path)
     used = [i for i, column in enumerate(zip(*rows, strict=True)) if any(column)]
     rows = [[row[i] for i in used] for row in rows]
     if len(rows) == 1:

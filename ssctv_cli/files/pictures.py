@@ -4,6 +4,7 @@ import struct
 import warnings
 from dataclasses import dataclass
 from io import BytesIO
+from itertools import chain, count
 from pathlib import Path, PurePosixPath
 
 import numpy as np
@@ -134,14 +135,11 @@ def output_names(names: list[str], kept: set[str] = _LOSSLESS) -> list[str]:
     """Files keep their names if their format is `kept`; the others become PNG, with no clash."""
     taken = {name.lower() for name in names if PurePosixPath(name).suffix.lower() in kept}
     outputs = []
-    for path in map(PurePosixPath, names):
-        output = str(path)
+    for name in names:
+        path, output = PurePosixPath(name), name
         if path.suffix.lower() not in kept:
-            output = str(path.with_suffix(".png"))
-            while output.lower() in taken:
-                output = (
-                    f"{path}.png" if output == str(path.with_suffix(".png")) else f"{output}.png"
-                )
+            choices = chain([str(path.with_suffix(".png"))], (name + ".png" * n for n in count(1)))
+            output = next(choice for choice in choices if choice.lower() not in taken)
             taken.add(output.lower())
         outputs.append(output)
     return outputs

@@ -21,10 +21,10 @@ _SNIFFED_LINES = 40
 log = logging.getLogger(__name__)
 
 
-def read_rows(path: Path, separators: tuple[str, ...] = _SEPARATORS) -> list[tuple[int, list[str]]]:
-    """The line number and cells of each row, without empty rows, comments and titles."""
-    lines, separator = _lines(path, separators)
-    return [(number, _cells(line, separator)) for number, line in lines]
+def read_rows(path: Path) -> list[list[str]]:
+    """The cells of each row, which may hold spaces, without empty rows, comments and titles."""
+    lines, separator = _lines(path, (",", "\t", ";", "|"))
+    return [_cells(line, separator) for _, line in lines]
 
 
 def read_numbers(path: Path) -> pd.DataFrame:
@@ -73,18 +73,13 @@ def numeric(table: pd.DataFrame, path: Path) -> pd.DataFrame:
 
 
 def _cells(line: str, separator: str) -> list[str]:
-    return [
-        cell.strip()
-        for cell in next(csv.reader([line], delimiter=separator, skipinitialspace=True))
-    ]
+    (cells,) = csv.reader([line], delimiter=separator, skipinitialspace=True)
+    return [cell.strip() for cell in cells]
 
 
 def _width(line: str, separator: str) -> int:
-    return (
-        len(_cells(line, separator))
-        if '"' in line or separator == " "
-        else line.count(separator) + 1
-    )
+    needs_parsing = '"' in line or separator == " "
+    return len(_cells(line, separator)) if needs_parsing else line.count(separator) + 1
 
 
 def _lines(path: Path, separators: tuple[str, ...]) -> tuple[list[tuple[int, str]], str]:
@@ -113,11 +108,7 @@ def _lines(path: Path, separators: tuple[str, ...]) -> tuple[list[tuple[int, str
         """Words alone in their row, or in a row of another width than the table's."""
         cells = _cells(line, separator)
         lonely = sum(map(bool, cells)) == 1 < width - 1 or len(cells) != width
-        return (
-            lonely
-            and not all(map(_NUMBER.fullmatch, cells))
-            and not _NUMBER.fullmatch(cells[0] or "x")
-        )
+        return lonely and not _NUMBER.fullmatch(next(filter(None, cells), ""))
 
     while len(lines) > 1 and is_title(lines[0][1]):
         del lines[0]

@@ -38,10 +38,8 @@ def read_tracks(path: Path) -> Tracks:
     if path.suffix.lower() in TABLE_SUFFIXES:
         return _from_table(path)
     variables = read_variables(path)
-    arrays = [
-        name for name, value in variables.items() if value.ndim > 1 and name not in ("m", "s")
-    ]
-    name = named(variables, ("x", "y", "tracks")) or (arrays[0] if len(arrays) == 1 else None)
+    arrays = {k: v for k, v in variables.items() if v.ndim > 1 and k not in ("m", "s")}
+    name = named(arrays, ("x", "y", "tracks"), or_only=True)
     if name is None or variables[name].dtype.kind not in "uif":
         raise InputError(f"{path} holds no array of tracks called x")
     points = _points_first(variables[name].astype(float), path)

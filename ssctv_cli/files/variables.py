@@ -38,9 +38,12 @@ def read_variables(path: Path, label_column: str | None = None) -> dict[str, Arr
         raise InputError(f"{path} is damaged or cut off: {error}") from error
 
 
-def named(variables: dict[str, Array], names: Iterable[str]) -> str | None:
-    """The variable with the first of `names`, in any letter case."""
-    return next((key for name in names for key in variables if key.lower() == name), None)
+def named(
+    variables: dict[str, Array], names: Iterable[str], *, or_only: bool = False
+) -> str | None:
+    """The variable with the first of `names`, in any letter case, or else the only one."""
+    only = next(iter(variables)) if or_only and len(variables) == 1 else None
+    return next((key for name in names for key in variables if key.lower() == name), only)
 
 
 def is_vector(array: Array) -> bool:

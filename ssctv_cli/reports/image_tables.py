@@ -11,6 +11,7 @@ from ssctv_cli.estimators.registry import METHODS
 from ssctv_cli.reports.table import Table
 
 PAPER_METHODS = ["ssc-0", "ssc-ave", "ssc-tv"]
+_LABELS = {"ssc-auto": "SSC-Auto", "ssc-tv-printed": "SSC-TV-printed", "motion": "Motion"}
 Statistic = Callable[[pd.DataFrame], str]
 
 
@@ -26,14 +27,7 @@ def summary(column: str, how: str) -> Statistic:
 
 
 def label(method: str) -> str:
-    if method not in METHODS:
-        return method
-    return (
-        method.upper()
-        .replace("AUTO", "Auto")
-        .replace("PRINTED", "printed")
-        .replace("MOTION", "Motion")
-    )
+    return _LABELS.get(method, method.upper() if method in METHODS else method)
 
 
 def in_order(values: pd.Series, known: list[str]) -> list[str]:

@@ -84,11 +84,9 @@ def _pictures(samples: Array) -> Array:
     images = samples[:, None] if samples.ndim == 2 else samples
     step = -(-max(images.shape[1:3]) // _THUMBNAIL_SIDE)
     images = images[:, ::step, ::step]
-    return (
-        np.broadcast_to(images, (len(images), images.shape[2] // 2 + 1, images.shape[2]))
-        if samples.ndim == 2
-        else images
-    )
+    if samples.ndim > 2:
+        return images
+    return np.broadcast_to(images, (len(images), images.shape[2] // 2 + 1, images.shape[2]))
 
 
 def _data_url(picture: Array, kind: str) -> str:
