@@ -54,7 +54,7 @@ class Donors:
         plane = self.shape or NO_PLANE
         (coefficients,) = local_ridge(samples, self.atoms, columns, penalties[None], plane)
         filled = blend(samples, combine(self.atoms, columns, coefficients, plane), self.shape)
-        return filled.clip(0, 1, out=filled) if self.shape else filled
+        return filled.clip(0, 1, out=filled) if self.shape and not self.mirrored else filled
 
 
 def observed_share(samples: Array) -> Array:

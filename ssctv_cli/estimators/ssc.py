@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from ssctv_cli.core.completion import complete
 from ssctv_cli.core.fill import mean_fill, norms
 from ssctv_cli.core.graph import heaviest_links, strongest_links
 from ssctv_cli.core.ssc import solve_ssc
@@ -78,15 +79,18 @@ class SSC(SubspaceClustering):
         holes = np.isnan(samples)
         if self.fill in ("zero", "mean") or not holes.any():
             return replace(self._solve(filled)[0], filled=filled)
-        complete = ~holes.any(axis=0)
-        if self.fill == "drop" and not complete.any():
+        shared = ~holes.any(axis=0)
+        if self.fill == "drop" and not shared.any():
             raise InputError(
                 "fill='drop' leaves nothing, since every entry is missing in some sample; "
                 "use fill='observed'"
             )
-        # With "observed", the other samples' holes still enter the fit: each pass refills them.
+        if (
+            self.fill == "observed"
+        ):  # the other samples' holes still enter the fit, so fill them well
+            filled = complete(samples, shape)[0]
         for _ in range(1 if self.fill == "drop" else _OBSERVED_PASSES):
-            fitted = (filled[:, complete], None) if self.fill == "drop" else (filled, ~holes)
+            fitted = (filled[:, shared], None) if self.fill == "drop" else (filled, ~holes)
             expression, lengths = self._solve(*fitted)
             filled = np.where(
                 holes, lengths * (expression.coefficients @ (filled / lengths)), samples

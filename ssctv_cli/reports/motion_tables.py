@@ -22,7 +22,7 @@ def motion_tables(trials: pd.DataFrame) -> list[Table]:
         name = dataset + f"_lost{100 * spa:g}" * bool(spa)
         caption = "Hopkins 155, clustering error in percent"
         if damage:
-            caption += f", with {' and '.join(damage)} of the track points (our own protocol)"
+            caption += f", with track points {' and '.join(damage)} (our own protocol)"
         tables.append(_table(name, caption, block, published.iloc[:, : 0 if damage else None]))
     return tables
 
