@@ -18,6 +18,7 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 import pandas as pd
+from matplotlib.ticker import LogLocator
 from numpy.typing import NDArray
 from PIL import Image
 from scipy import ndimage
@@ -141,7 +142,12 @@ def scale() -> Iterator[Row]:
         for method, curve in pd.DataFrame(rows).query("spa > 0").groupby("method"):
             axes.loglog(curve["n"], curve[column], marker="o", label=method)
         axes.set(xlabel="Images of 28 x 28, 20% missing", ylabel=label)
-        axes.grid(alpha=0.3, which="both")
+        axes.set_xticks(sizes, [f"{n:,}" for n in sizes], fontsize=8)
+        axes.set_xticks([], minor=True)
+        axes.yaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
+        axes.yaxis.set_major_formatter("{x:g}")
+        axes.yaxis.set_minor_formatter("")
+        axes.grid(alpha=0.3)
         axes.legend()
     save_figure(figure, OUT / "scale.png")
     yield from rows
