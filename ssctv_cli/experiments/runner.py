@@ -1,6 +1,7 @@
 """Run the trials that a store lacks."""
 
 import logging
+from contextlib import closing
 
 from tqdm import tqdm
 
@@ -38,13 +39,13 @@ def run_cells(cells: list[Cell], store: Store, processes: int, scheduler: str | 
         log.info("%d cell(s) replace results of other settings, data or code", replaced)
 
     failures = []
-    results = spread(run_trial, make_trial, jobs, processes, scheduler)
-    for (cell, name), scores in tqdm(
-        results, total=len(jobs), unit="trial", smoothing=0, disable=not jobs
-    ):
-        scores = scores or {"error": "it killed its worker every time (out of memory?)"}
-        store.add(cell, name, scores)
-        if "error" in scores:
-            place = f"{cell.dataset}, L={cell.n_clusters}, spa={cell.spa:g}, trial {name}"
-            failures.append(f"{cell.method} on {place}: {scores['error']}")
+    with closing(spread(run_trial, make_trial, jobs, processes, scheduler)) as results:
+        for (cell, name), scores in tqdm(
+            results, total=len(jobs), unit="trial", smoothing=0, disable=not jobs
+        ):
+            scores = scores or {"error": "it killed its worker every time (out of memory?)"}
+            store.add(cell, name, scores)
+            if "error" in scores:
+                place = f"{cell.dataset}, L={cell.n_clusters}, spa={cell.spa:g}, trial {name}"
+                failures.append(f"{cell.method} on {place}: {scores['error']}")
     return failures

@@ -6,7 +6,7 @@ import os
 import signal
 import threading
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import FIRST_COMPLETED, Future, ProcessPoolExecutor, wait
 from concurrent.futures.process import BrokenProcessPool
 from contextlib import closing
@@ -31,10 +31,11 @@ def spread(
     jobs: Iterable[Job],
     processes: int,
     scheduler: str | None = None,
-) -> Iterator[tuple[Job, Any]]:
+) -> Generator[tuple[Job, Any], None, None]:
     """Yield `work(prepare(job))` as each job ends, or None for one that keeps killing workers.
 
-    Jobs are prepared just in time, so that only a few of them hold data at once.
+    Jobs are prepared just in time, so that only a few of them hold data at once. A caller that
+    may stop early must close this: the garbage collector can close the workers' pipes twice.
     """
     waiting = deque(jobs)
     if not waiting or (processes == 1 and not scheduler):

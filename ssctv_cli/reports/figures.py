@@ -1,5 +1,6 @@
 """Figures 1 to 5 of Wen et al. 2015, from our own SSC-TV runs."""
 
+from contextlib import closing
 from pathlib import Path
 
 import numpy as np
@@ -11,6 +12,7 @@ from ssctv_cli.core.metrics import clustering_error, mistakes
 from ssctv_cli.core.spectral import cut_graph
 from ssctv_cli.core.types import Array
 from ssctv_cli.datasets.protocol import Problem
+from ssctv_cli.errors import InputError
 from ssctv_cli.experiments.cells import Cell, plan
 from ssctv_cli.experiments.config import config_path, load_config
 from ssctv_cli.experiments.runner import make_trial
@@ -129,14 +131,12 @@ def errors_by_link_count(trial: Trial) -> list[float]:
 def _error_against_links(cells: list[Cell], folder: Path, processes: int) -> Path:
     """Figure 5, and its numbers."""
     jobs = [(cell, name) for cell in cells for name in cell.trials.names]
-    results = tqdm(
-        spread(errors_by_link_count, make_trial, jobs, processes), total=len(jobs), unit="trial"
-    )
-    rows = [
-        (cell.n_clusters, count, error)
-        for (cell, _), errors in results
-        for count, error in zip(LINK_COUNTS, errors, strict=True)
-    ]
+    rows = []
+    with closing(spread(errors_by_link_count, make_trial, jobs, processes)) as results:
+        for (cell, name), errors in tqdm(results, total=len(jobs), unit="trial"):
+            if errors is None:
+                raise InputError(f"trial {name} killed its worker every time (out of memory?)")
+            rows += [(cell.n_clusters, *pair) for pair in zip(LINK_COUNTS, errors, strict=True)]
     table = pd.DataFrame(rows, columns=["n_clusters", "T", "sce"])
     means = table.groupby(["n_clusters", "T"], as_index=False)["sce"].mean().round(3)
     write_text(folder / "figure5.csv", csv_text(means))

@@ -1,5 +1,7 @@
 import json
+import multiprocessing
 import shutil
+import sqlite3
 import subprocess
 import sys
 from pathlib import Path
@@ -224,3 +226,14 @@ def test_tables_that_the_user_made_or_edited_are_kept(run, experiment, tmp_path)
 )
 def test_a_broken_method_is_no_success(run, experiment, own_method, body, cause):
     assert_refused(run(experiment(methods=[own_method(body)])), cause)
+
+
+def test_workers_are_closed_when_a_trial_cannot_be_stored(run, experiment, monkeypatch):
+    def refuse(*_):
+        raise sqlite3.OperationalError("disk is full")
+
+    monkeypatch.setattr("ssctv_cli.experiments.store.Store.add", refuse)
+    others = set(multiprocessing.active_children())
+    result = run(experiment(trials=1), "--jobs", 2)
+    assert "finished trials are kept" in result.stderr
+    assert set(multiprocessing.active_children()) <= others
