@@ -10,7 +10,8 @@ from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import FIRST_COMPLETED, Future, ProcessPoolExecutor, wait
 from concurrent.futures.process import BrokenProcessPool
 from contextlib import closing
-from multiprocessing.connection import wait as wait_for_process
+from multiprocessing.connection import Connection
+from multiprocessing.connection import wait as wait_for_pipes
 from typing import Any, TypeVar
 
 from ssctv_cli.errors import InputError
@@ -55,12 +56,13 @@ class _Processes:
     """A pool of one process a slot, so that a death costs only that process's own job."""
 
     def __init__(self, count: int) -> None:
+        self.lifeline, self.held_end = multiprocessing.Pipe(duplex=False)
         self.idle = [self._start() for _ in range(count)]
         self.busy: dict[Future[Any], tuple[ProcessPoolExecutor, tuple[Any, ...]]] = {}
 
-    @staticmethod
-    def _start() -> ProcessPoolExecutor:
-        return ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), _follow_parent)
+    def _start(self) -> ProcessPoolExecutor:
+        context = multiprocessing.get_context("spawn")
+        return ProcessPoolExecutor(1, context, _follow_parent, (self.lifeline,))
 
     def capacity(self) -> int:
         return len(self.idle) + len(self.busy)
@@ -70,6 +72,7 @@ class _Processes:
         try:
             future = pool.submit(*call)
         except BrokenProcessPool:  # it died while idle
+            pool.shutdown()
             pool = self._start()
             future = pool.submit(*call)
         self.busy[future] = pool, call
@@ -88,18 +91,20 @@ class _Processes:
         return None
 
     def close(self) -> None:
-        for pool in [*self.idle, *(pool for pool, _ in self.busy.values())]:
-            pool.shutdown(wait=not self.busy, cancel_futures=True)
+        """Wait for every pool: one left to wind down races with the interpreter's exit."""
+        for pool in self.idle:
+            pool.shutdown()
+        self.held_end.close()
+        for pool, _ in self.busy.values():
+            pool.shutdown()
 
 
-def _follow_parent() -> None:
-    """In a worker: end quietly on Ctrl-C, and at once if the main process is killed."""
+def _follow_parent(lifeline: Connection) -> None:
+    """In a worker: end quietly on Ctrl-C, and at once if the main process lets go or is killed."""
     signal.signal(signal.SIGINT, signal.SIG_DFL)
-    parent = multiprocessing.parent_process()
-    assert parent
 
     def watch() -> None:
-        wait_for_process([parent.sentinel])
+        wait_for_pipes([lifeline])
         os._exit(1)
 
     threading.Thread(target=watch, daemon=True).start()

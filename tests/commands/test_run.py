@@ -228,12 +228,13 @@ def test_a_broken_method_is_no_success(run, experiment, own_method, body, cause)
     assert_refused(run(experiment(methods=[own_method(body)])), cause)
 
 
-def test_workers_are_closed_when_a_trial_cannot_be_stored(run, experiment, monkeypatch):
+@pytest.mark.parametrize("trials", [1, 4], ids=["others idle", "others busy"])
+def test_workers_end_when_a_trial_cannot_be_stored(run, experiment, monkeypatch, trials):
     def refuse(*_):
         raise sqlite3.OperationalError("disk is full")
 
     monkeypatch.setattr("ssctv_cli.experiments.store.Store.add", refuse)
     others = set(multiprocessing.active_children())
-    result = run(experiment(trials=1), "--jobs", 2)
+    result = run(experiment(trials=trials), "--jobs", 2)
     assert "finished trials are kept" in result.stderr
     assert set(multiprocessing.active_children()) <= others
