@@ -1,7 +1,6 @@
 """Run the trials that a store lacks."""
 
 import logging
-from contextlib import closing
 
 from tqdm import tqdm
 
@@ -10,7 +9,7 @@ from ssctv_cli.experiments.cells import Cell
 from ssctv_cli.experiments.provenance import code_digest
 from ssctv_cli.experiments.store import Store
 from ssctv_cli.experiments.trial import Trial, run_trial
-from ssctv_cli.experiments.workers import spread
+from ssctv_cli.experiments.workers import KILLED, spread
 
 log = logging.getLogger(__name__)
 
@@ -39,11 +38,11 @@ def run_cells(cells: list[Cell], store: Store, processes: int, scheduler: str | 
         log.info("%d cell(s) replace results of other settings, data or code", replaced)
 
     failures = []
-    with closing(spread(run_trial, make_trial, jobs, processes, scheduler)) as results:
+    with spread(run_trial, make_trial, jobs, processes, scheduler) as results:
         for (cell, name), scores in tqdm(
             results, total=len(jobs), unit="trial", smoothing=0, disable=not jobs
         ):
-            scores = scores or {"error": "it killed its worker every time (out of memory?)"}
+            scores = scores or {"error": f"it {KILLED}"}
             store.add(cell, name, scores)
             if "error" in scores:
                 place = f"{cell.dataset}, L={cell.n_clusters}, spa={cell.spa:g}, trial {name}"

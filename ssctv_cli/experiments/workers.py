@@ -6,10 +6,10 @@ import os
 import signal
 import threading
 from collections import deque
-from collections.abc import Callable, Generator, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, ProcessPoolExecutor, wait
 from concurrent.futures.process import BrokenProcessPool
-from contextlib import closing
+from contextlib import closing, contextmanager
 from multiprocessing.connection import Connection
 from multiprocessing.connection import wait as wait_for_pipes
 from typing import Any, TypeVar
@@ -17,6 +17,7 @@ from typing import Any, TypeVar
 from ssctv_cli.errors import InputError
 
 Job = TypeVar("Job")
+KILLED = "killed its worker every time (out of memory?)"
 _MAX_DEATHS = 3
 _CONNECT_SECONDS = 15
 log = logging.getLogger(__name__)
@@ -26,30 +27,35 @@ def available_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
+@contextmanager
 def spread(
     work: Callable[[Any], Any],
     prepare: Callable[[Job], Any],
     jobs: Iterable[Job],
     processes: int,
     scheduler: str | None = None,
-) -> Generator[tuple[Job, Any], None, None]:
-    """Yield `work(prepare(job))` as each job ends, or None for one that keeps killing workers.
+) -> Iterator[Iterator[tuple[Job, Any]]]:
+    """Each job as it ends, with `work(prepare(job))`, or None if it keeps killing workers.
 
-    Jobs are prepared just in time, so that only a few of them hold data at once. A caller that
-    may stop early must close this: the garbage collector can close the workers' pipes twice.
+    Jobs are prepared just in time, so that only a few of them hold data at once. The workers are
+    closed with the block: left to the garbage collector, their pipes can be closed twice.
     """
     waiting = deque(jobs)
-    if not waiting or (processes == 1 and not scheduler):
-        yield from ((job, work(prepare(job))) for job in waiting)
-        return
-    running: dict[Future[Any], Job] = {}
-    with closing(_Cluster(scheduler) if scheduler else _Processes(processes)) as workers:
+
+    def as_they_end(workers: _Processes | _Cluster) -> Iterator[tuple[Job, Any]]:
+        running: dict[Future[Any], Job] = {}
         while waiting or running:
             for _ in range(min(len(waiting), workers.capacity() - len(running))):
                 job = waiting.popleft()
                 running[workers.submit(work, prepare(job))] = job
             for future in wait(running, timeout=5, return_when=FIRST_COMPLETED).done:
                 yield running.pop(future), workers.result(future)
+
+    if not waiting or (processes == 1 and not scheduler):
+        yield ((job, work(prepare(job))) for job in waiting)
+    else:
+        with closing(_Cluster(scheduler) if scheduler else _Processes(processes)) as workers:
+            yield as_they_end(workers)
 
 
 class _Processes:

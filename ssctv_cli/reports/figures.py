@@ -1,6 +1,5 @@
 """Figures 1 to 5 of Wen et al. 2015, from our own SSC-TV runs."""
 
-from contextlib import closing
 from pathlib import Path
 
 import numpy as np
@@ -17,7 +16,7 @@ from ssctv_cli.experiments.cells import Cell, plan
 from ssctv_cli.experiments.config import config_path, load_config
 from ssctv_cli.experiments.runner import make_trial
 from ssctv_cli.experiments.trial import Trial
-from ssctv_cli.experiments.workers import spread
+from ssctv_cli.experiments.workers import KILLED, spread
 from ssctv_cli.files.atomic import write_text
 from ssctv_cli.files.spreadsheet import csv_text
 from ssctv_cli.reports.canvas import new_figure, save_figure, show_picture
@@ -132,10 +131,10 @@ def _error_against_links(cells: list[Cell], folder: Path, processes: int) -> Pat
     """Figure 5, and its numbers."""
     jobs = [(cell, name) for cell in cells for name in cell.trials.names]
     rows = []
-    with closing(spread(errors_by_link_count, make_trial, jobs, processes)) as results:
+    with spread(errors_by_link_count, make_trial, jobs, processes) as results:
         for (cell, name), errors in tqdm(results, total=len(jobs), unit="trial"):
             if errors is None:
-                raise InputError(f"trial {name} killed its worker every time (out of memory?)")
+                raise InputError(f"trial {name} {KILLED}")
             rows += [(cell.n_clusters, *pair) for pair in zip(LINK_COUNTS, errors, strict=True)]
     table = pd.DataFrame(rows, columns=["n_clusters", "T", "sce"])
     means = table.groupby(["n_clusters", "T"], as_index=False)["sce"].mean().round(3)
