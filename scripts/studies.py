@@ -15,8 +15,8 @@ from threadpoolctl import threadpool_limits
 
 from parts import CONFIGS, DATA, Row, images, problems, run_parts, settings
 from ssctv_cli import SSCTV, AutoSSC
-from ssctv_cli.core.fill import mean_fill
 from ssctv_cli.core.metrics import clustering_error, mistakes
+from ssctv_cli.core.repair.fills import mean_fill
 from ssctv_cli.datasets.masks import Damage
 from ssctv_cli.datasets.protocol import Problem
 from ssctv_cli.datasets.seeds import stream

@@ -33,3 +33,8 @@ def numbers(value: object) -> tuple[float, ...]:
         raise InputError(
             f"must be a number, or one a colour as in 255,0,255, not {value}"
         ) from error
+
+
+def dimensions(shape: tuple[int, ...]) -> str:
+    """A shape as people write it, such as 48x42."""
+    return "x".join(map(str, shape))

@@ -15,16 +15,17 @@ from ssctv_cli.commands.main import COMMANDS, main
 from ssctv_cli.experiments.config import Config
 
 ROOT = Path(__file__).parents[1]
-LAYERS = ["core", "estimators", "files", "datasets", "experiments", "reports", "commands"]
+LAYERS = ["core", "estimators", "files", "inputs", "datasets", "experiments", "reports", "commands"]
 
 
 def text(page):
     return (ROOT / page).read_text(encoding="utf-8")
 
 
-@pytest.mark.parametrize(
-    "page", ["README.md", "docs/your-images.md", "docs/experiments.md", "docs/python.md"]
-)
+PAGES = ["README.md", *sorted(f"docs/{page.name}" for page in ROOT.glob("docs/*.md"))]
+
+
+@pytest.mark.parametrize("page", [p for p in PAGES if re.search("```(sh|python)\n", text(p))])
 def test_examples_run(ssctv, tmp_path, monkeypatch, page):
     """`sh` and `python` blocks run; a block that opens with `# name.ext` is that file."""
     monkeypatch.chdir(tmp_path)
@@ -46,15 +47,16 @@ def test_examples_run(ssctv, tmp_path, monkeypatch, page):
 
 
 def test_the_reference_names_every_option_key_and_parameter():
+    manual = "".join(map(text, ROOT.glob("docs/*.md")))
     options = [p.opts[0] for name in COMMANDS for p in main.get_command(None, name).params]
     for name in [
         *(o for o in options if o.startswith("-")),
         *(f"`{k}`" for k in Config.model_fields),
     ]:
-        assert name in text("docs/commands.md")
+        assert name in manual
     for name in ssctv_cli.__all__:
         for parameter in inspect.signature(getattr(ssctv_cli, name)).parameters:
-            assert f"`{parameter}" in text("docs/python.md")
+            assert f"`{parameter}" in manual
 
 
 def test_links_lead_somewhere():
@@ -65,6 +67,6 @@ def test_links_lead_somewhere():
 
 @pytest.mark.parametrize("layer", LAYERS)
 def test_imports_point_down(layer):
-    code = "".join(map(text, ROOT.glob(f"ssctv_cli/{layer}/*.py")))
+    code = "".join(map(text, ROOT.glob(f"ssctv_cli/{layer}/**/*.py")))
     imported = set(re.findall(r"(?:from|import) ssctv_cli\.(\w+)", code))
     assert imported and not imported & set(LAYERS[LAYERS.index(layer) + 1 :])

@@ -41,10 +41,11 @@ def cluster(
     pixels are holes; so are those that --mask or --missing-value marks.
     """
     from ssctv_cli.estimators.registry import make_builtin
-    from ssctv_cli.files.collection import Reading
-    from ssctv_cli.files.holes import Holes
-    from ssctv_cli.files.inputs import open_input, read_truth
     from ssctv_cli.files.output import output_folder
+    from ssctv_cli.inputs.collection import Reading
+    from ssctv_cli.inputs.holes import Holes
+    from ssctv_cli.inputs.opening import open_input
+    from ssctv_cli.inputs.truth import read_truth
     from ssctv_cli.reports.findings import FILES, Findings, fit_with_notes
     from ssctv_cli.reports.page import write_page
 

@@ -37,9 +37,9 @@ def corrupt(
     from ssctv_cli.datasets.catalog import TABLE1, dataset_name, load_images, own_data
     from ssctv_cli.datasets.masks import Damage
     from ssctv_cli.datasets.own import as_image_set
-    from ssctv_cli.files.collection import Reading
-    from ssctv_cli.files.inputs import open_input
     from ssctv_cli.files.output import output_folder
+    from ssctv_cli.inputs.collection import Reading
+    from ssctv_cli.inputs.opening import open_input
     from ssctv_cli.reports.montage import save_mask_preview
 
     if out and not (len(datasets) == len(spa) == 1 and own_data(datasets[0], Path())):

@@ -2,13 +2,17 @@
 
 import logging
 from importlib import import_module
+from pathlib import Path
+from pkgutil import iter_modules
 from typing import Any
 
 import click
 
 from ssctv_cli.errors import InputError
 
-COMMANDS = ["demo", "cluster", "motion", "video", "fetch", "corrupt", "run", "table", "figures"]
+COMMANDS = sorted(
+    {module.name for module in iter_modules([str(Path(__file__).parent)])} - {"main", "options"}
+)
 
 
 class Commands(click.Group):

@@ -28,9 +28,9 @@ def motion(
 
     from ssctv_cli.estimators.registry import make_builtin
     from ssctv_cli.experiments.config import config_path, load_config
-    from ssctv_cli.files.inputs import read_truth
     from ssctv_cli.files.output import output_folder
-    from ssctv_cli.files.tracks import read_tracks
+    from ssctv_cli.inputs.tracks import read_tracks
+    from ssctv_cli.inputs.truth import read_truth
     from ssctv_cli.reports.findings import FILES, Findings, fit_with_notes
     from ssctv_cli.reports.motion_plots import save_tracks
 

@@ -22,11 +22,11 @@ def video(
 
     INPUT is a video file, or a folder or array of frames.
     """
-    from ssctv_cli.core.shots import find_shots
+    from ssctv_cli.core.motion.shots import find_shots
     from ssctv_cli.files.atomic import write_text
-    from ssctv_cli.files.holes import Holes
     from ssctv_cli.files.output import output_folder
-    from ssctv_cli.files.video import read_frames
+    from ssctv_cli.inputs.frames import read_frames
+    from ssctv_cli.inputs.holes import Holes
     from ssctv_cli.reports.motion_plots import save_timeline
 
     with output_folder(out, "video", ["segments.csv", "timeline.png"], [source, mask]) as staging:

@@ -8,7 +8,7 @@ from ssctv_cli.core.types import Array
 from ssctv_cli.datasets import coil20, hopkins155, usps, yaleb
 from ssctv_cli.datasets.source import Content
 from ssctv_cli.errors import InputError, unknown
-from ssctv_cli.files.stored import load_arrays
+from ssctv_cli.files.saved_arrays import load_arrays
 
 SOURCES = {
     "yaleb": yaleb.SOURCE,

@@ -19,7 +19,7 @@ from ssctv_cli.datasets.catalog import SOURCES, load_prepared, prepared_path
 from ssctv_cli.datasets.source import Content, Source
 from ssctv_cli.errors import InputError
 from ssctv_cli.files.archives import DAMAGED_ARCHIVE
-from ssctv_cli.files.stored import content_digest, save_arrays
+from ssctv_cli.files.saved_arrays import content_digest, save_arrays
 
 TIMEOUT_SECONDS = 30
 MAX_DOWNLOAD_BYTES = 2**31

@@ -9,7 +9,7 @@ from ssctv_cli.core.jit import kernel
 from ssctv_cli.core.types import Array
 from ssctv_cli.datasets.seeds import stream
 from ssctv_cli.errors import InputError
-from ssctv_cli.files.stored import load_arrays, save_arrays
+from ssctv_cli.files.saved_arrays import load_arrays, save_arrays
 
 PAPER_MAX_SIDE = 10
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from ssctv_cli.datasets.catalog import SOURCES, ImageSet
 from ssctv_cli.errors import InputError
-from ssctv_cli.files.collection import Collection
+from ssctv_cli.inputs.collection import Collection
 
 
 def as_image_set(path: Path, collection: Collection, name: str | None = None) -> ImageSet:

@@ -11,7 +11,7 @@ from ssctv_cli.core.types import Array
 from ssctv_cli.datasets.catalog import ImageSet
 from ssctv_cli.datasets.seeds import stream
 from ssctv_cli.errors import InputError
-from ssctv_cli.files.stored import content_digest
+from ssctv_cli.files.saved_arrays import content_digest
 
 
 @dataclass(frozen=True)

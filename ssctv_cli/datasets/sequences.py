@@ -10,7 +10,7 @@ from ssctv_cli.core.types import Array
 from ssctv_cli.datasets.catalog import load_prepared
 from ssctv_cli.datasets.protocol import Problem
 from ssctv_cli.datasets.seeds import stream
-from ssctv_cli.files.stored import content_digest
+from ssctv_cli.files.saved_arrays import content_digest
 
 GROSS_ERROR = 0.1  # the standard deviation, where the frame spans -1 to 1
 

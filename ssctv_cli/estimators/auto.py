@@ -7,12 +7,12 @@ from sklearn.base import TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from ssctv_cli.core.auto import Choice, choose
-from ssctv_cli.core.completion import complete
-from ssctv_cli.core.spectral import Cut
+from ssctv_cli.core.auto.choice import Choice, choose
+from ssctv_cli.core.auto.view_graphs import BROAD
+from ssctv_cli.core.auto.views import VIEWS
+from ssctv_cli.core.graphs.spectral import Cut
+from ssctv_cli.core.repair.completion import complete
 from ssctv_cli.core.types import Array, Expression, Shape
-from ssctv_cli.core.view_graphs import BROAD
-from ssctv_cli.core.views import VIEWS
 from ssctv_cli.errors import InputError
 from ssctv_cli.estimators.base import SubspaceClustering, blank_samples, fill_blanks
 from ssctv_cli.estimators.checks import check_choice, read_samples

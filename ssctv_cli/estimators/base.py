@@ -11,9 +11,9 @@ from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import check_is_fitted
 
 from ssctv_cli.core.copies import merge_copies
-from ssctv_cli.core.fill import mean_fill
-from ssctv_cli.core.graph import cluster_weights, components, margins
-from ssctv_cli.core.spectral import Cut, by_first_appearance, cut_graph
+from ssctv_cli.core.graphs.links import cluster_weights, components, margins
+from ssctv_cli.core.graphs.spectral import Cut, by_first_appearance, cut_graph
+from ssctv_cli.core.repair.fills import mean_fill
 from ssctv_cli.core.subspaces import subspace_basis
 from ssctv_cli.core.types import Array, Expression, Matrix, Shape
 from ssctv_cli.errors import InputError

@@ -4,9 +4,10 @@ from typing import Any
 
 import numpy as np
 
-from ssctv_cli.core.fill import mean_fill, norms
-from ssctv_cli.core.graph import interaction_graph
-from ssctv_cli.core.lrsc import coefficient_factor, without_noise, without_outliers
+from ssctv_cli.core.graphs.links import interaction_graph
+from ssctv_cli.core.lengths import norms
+from ssctv_cli.core.repair.fills import mean_fill
+from ssctv_cli.core.solvers.lrsc import coefficient_factor, without_noise, without_outliers
 from ssctv_cli.core.types import Array, Expression, Matrix, Shape
 from ssctv_cli.errors import InputError
 from ssctv_cli.estimators.base import SubspaceClustering
@@ -16,7 +17,7 @@ _AFFINE_COORDINATE = 0.1
 
 
 class LRSC(SubspaceClustering):
-    """Low-rank subspace clustering (Favaro, Vidal and Ravichandran 2011); see `core.lrsc`.
+    """Low-rank subspace clustering (Favaro, Vidal and Ravichandran 2011); see `core.solvers.lrsc`.
 
     `cleaned_` holds the data without its noise or outliers.
 

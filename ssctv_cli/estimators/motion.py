@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from ssctv_cli.core.motion import segment_motions
-from ssctv_cli.core.spectral import Cut
+from ssctv_cli.core.graphs.spectral import Cut
+from ssctv_cli.core.motion.segmentation import segment_motions
 from ssctv_cli.core.types import Array, Expression, Shape
 from ssctv_cli.errors import InputError
 from ssctv_cli.estimators.base import SubspaceClustering
@@ -12,7 +12,7 @@ MAX_FRAMES = 1000
 
 
 class MotionClustering(SubspaceClustering):
-    """Group point tracks by rigid motion; `core.motion` describes the method.
+    """Group point tracks by rigid motion; `core.motion.segmentation` describes the method.
 
     Tracks are (points, frames, 2) or (points, 2 frames), in any unit, with NaN in their gaps.
 

@@ -5,10 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from ssctv_cli.core.completion import complete
-from ssctv_cli.core.fill import mean_fill, norms
-from ssctv_cli.core.graph import heaviest_links, strongest_links
-from ssctv_cli.core.ssc import solve_ssc
+from ssctv_cli.core.graphs.links import heaviest_links, strongest_links
+from ssctv_cli.core.lengths import norms
+from ssctv_cli.core.repair.completion import complete
+from ssctv_cli.core.repair.fills import mean_fill
+from ssctv_cli.core.solvers.ssc import solve_ssc
 from ssctv_cli.core.types import Array, Expression, Matrix, Shape
 from ssctv_cli.errors import InputError
 from ssctv_cli.estimators.base import SubspaceClustering
@@ -18,7 +19,7 @@ _OBSERVED_PASSES = 4
 
 
 class SSC(SubspaceClustering):
-    """Sparse subspace clustering (Elhamifar and Vidal 2013); `core.ssc` states the objectives.
+    """Sparse subspace clustering (Elhamifar and Vidal 2013); see `core.solvers.ssc`.
 
     Parameters
     ----------

@@ -5,9 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from ssctv_cli.core.fill import mean_fill, observed_norms
-from ssctv_cli.core.graph import strongest_links
-from ssctv_cli.core.ssctv import Settings, solve_ssctv
+from ssctv_cli.core.graphs.links import strongest_links
+from ssctv_cli.core.lengths import observed_norms
+from ssctv_cli.core.repair.fills import mean_fill
+from ssctv_cli.core.solvers.ssctv import Settings, solve_ssctv
 from ssctv_cli.core.types import Array, Expression, Matrix, Shape
 from ssctv_cli.estimators.base import SubspaceClustering
 from ssctv_cli.estimators.checks import check_choice, check_integer, check_positive
@@ -24,7 +25,7 @@ _OVERRIDES = ("beta", "gamma", "fit_weight", "descent_time", "target_tv")
 
 
 class SSCTV(SubspaceClustering):
-    """SSC-TV (Wen et al. 2015); `core.ssctv` states the objective.
+    """SSC-TV (Wen et al. 2015); `core.solvers.ssctv` states the objective.
 
     Parameters
     ----------

@@ -20,8 +20,9 @@ from ssctv_cli.estimators.registry import make_method
 from ssctv_cli.experiments.config import Config
 from ssctv_cli.experiments.provenance import code_digest
 from ssctv_cli.experiments.store import CELL_COLUMNS
-from ssctv_cli.files.collection import Reading
-from ssctv_cli.files.inputs import OWN_TRUTH, open_input, read_truth
+from ssctv_cli.inputs.collection import Reading
+from ssctv_cli.inputs.opening import open_input
+from ssctv_cli.inputs.truth import OWN_TRUTH, read_truth
 
 Block = tuple[str, float, int, Trials]  # data set, spa, n_clusters
 _IMAGE_KEYS = {"per_image", "max_side", "per_class", "name", "labels", "shape"}

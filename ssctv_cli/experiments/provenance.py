@@ -15,7 +15,7 @@ from threadpoolctl import threadpool_info
 from ssctv_cli.estimators.registry import METHODS, method_class
 
 _PACKAGE = Path(__file__).parents[1]
-_RESULT_CODE = ("core/*.py", "estimators/*.py", "datasets/*.py", "experiments/trial.py")
+_RESULT_CODE = ("core/**/*.py", "estimators/**/*.py", "datasets/**/*.py", "experiments/trial.py")
 _LIBRARIES = ("ssctv", "numpy", "scipy", "scikit-learn", "numba", "pillow")
 
 

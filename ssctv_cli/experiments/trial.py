@@ -11,8 +11,8 @@ import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 from threadpoolctl import ThreadpoolController
 
-from ssctv_cli.core.fill import mean_fill
 from ssctv_cli.core.metrics import clustering_error, psnr
+from ssctv_cli.core.repair.fills import mean_fill
 from ssctv_cli.core.types import Array
 from ssctv_cli.datasets.protocol import Problem
 from ssctv_cli.errors import InputError

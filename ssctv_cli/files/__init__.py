@@ -1,1 +1,1 @@
-"""Users' images, masks, arrays, tracks and video, in and out."""
+"""Bytes to arrays and back, and nothing else: no resizing, filling or blending."""

@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 from tqdm import tqdm
 
-from ssctv_cli.core.graph import strongest_links
+from ssctv_cli.core.graphs.links import strongest_links
+from ssctv_cli.core.graphs.spectral import cut_graph
 from ssctv_cli.core.metrics import clustering_error, mistakes
-from ssctv_cli.core.spectral import cut_graph
 from ssctv_cli.core.types import Array
 from ssctv_cli.datasets.protocol import Problem
 from ssctv_cli.errors import InputError

@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 from matplotlib.collections import LineCollection
 
-from ssctv_cli.core.shots import CUT_SCORE, Shots
+from ssctv_cli.core.motion.shots import CUT_SCORE, Shots
 from ssctv_cli.core.types import Array
 from ssctv_cli.reports.canvas import new_figure, save_figure, show_picture
 from ssctv_cli.reports.montage import to_rgb

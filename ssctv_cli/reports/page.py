@@ -16,7 +16,7 @@ from scipy.sparse import csr_array
 
 from ssctv_cli.core.types import Array, Matrix
 from ssctv_cli.files.atomic import write_text
-from ssctv_cli.files.collection import Collection
+from ssctv_cli.inputs.collection import Collection
 from ssctv_cli.reports.findings import Findings
 from ssctv_cli.reports.montage import montage, to_rgb
 

@@ -12,7 +12,7 @@ from PIL import Image
 from samples import assert_refused, balls
 from ssctv_cli.datasets import fetch
 from ssctv_cli.datasets.catalog import SOURCES, load_images
-from ssctv_cli.files.stored import content_digest
+from ssctv_cli.files.saved_arrays import content_digest
 
 IMAGES = balls(2, 3, side=32)[0]
 

@@ -8,7 +8,7 @@ from scipy.io import savemat
 from samples import assert_refused, read_labels, rigid_tracks, write_images
 from ssctv_cli import MotionClustering
 from ssctv_cli.core.metrics import clustering_error
-from ssctv_cli.core.shots import find_shots
+from ssctv_cli.core.motion.shots import find_shots
 from ssctv_cli.datasets.masks import Damage
 
 TRACKS, TRUTH = rigid_tracks()

@@ -80,7 +80,7 @@ def test_changed_code_reuses_nothing(experiment, own_method, tmp_path):
     config = experiment(methods=[own_method("pass")])
     assert "3 trials to run" in rerun()
     assert "0 trials to run" in rerun()
-    for changed in ("mine.py", "ssctv_cli/core/tv.py"):
+    for changed in ("mine.py", "ssctv_cli/core/solvers/tv.py"):
         with (tmp_path / changed).open("a") as file:
             file.write("CHANGED = True\n")
         assert "3 trials to run" in rerun()

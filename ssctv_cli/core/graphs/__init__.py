@@ -1,0 +1,1 @@
+"""From samples to neighbours, links, eigenvectors and clusters."""

@@ -1,0 +1,56 @@
+"""Cut a graph into clusters (Ng, Jordan and Weiss 2002)."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from ssctv_cli.core.graphs.eigen import leading_eigenpairs
+from ssctv_cli.core.graphs.kmeans import kmeans
+from ssctv_cli.core.graphs.links import components, join_components
+from ssctv_cli.core.lengths import unit_rows
+from ssctv_cli.core.types import Array, Matrix
+
+MAX_ESTIMATED_CLUSTERS = 50
+
+
+@dataclass
+class Cut:
+    """A graph, its clusters and, where their number was estimated, the score of each number."""
+
+    graph: Matrix
+    labels: Array
+    scores: dict[int, float] = field(default_factory=dict)
+
+
+def cut_graph(graph: Matrix, count: int | None, features: Array, seed: int) -> Cut:
+    """Cut into `count` clusters or, with None, at the largest gap between eigenvalues.
+
+    `features` decide which components to join when the graph has more than `count`.
+    """
+    scores: dict[int, float] = {}
+    if count is None:
+        values, _ = leading_eigenpairs(graph, most_clusters(graph.shape[0]) + 1)
+        scores = dict(enumerate(map(float, -np.diff(values)), start=1))
+        count = max(scores, key=scores.__getitem__, default=1)
+    n_components, component = components(graph)
+    if count == 1:
+        labels = np.zeros_like(component)
+    elif n_components >= count and np.bincount(component).min() > 1:
+        labels = join_components(component, features, count)
+    else:
+        labels = embedding_labels(leading_eigenpairs(graph, count)[1], count, seed)
+    return Cut(graph, labels, scores)
+
+
+def most_clusters(n_samples: int) -> int:
+    """The largest number of clusters that an estimate considers."""
+    return min(MAX_ESTIMATED_CLUSTERS, max(n_samples // 3, 1))
+
+
+def embedding_labels(vectors: Array, count: int, seed: int, restarts: int = 20) -> Array:
+    return by_first_appearance(kmeans(unit_rows(vectors), count, seed, restarts))
+
+
+def by_first_appearance(labels: Array) -> Array:
+    _, first, inverse = np.unique(labels, return_index=True, return_inverse=True)
+    return np.argsort(np.argsort(first))[inverse]

@@ -1,0 +1,1 @@
+"""Point tracks, rigid motions and shots."""

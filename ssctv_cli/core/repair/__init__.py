@@ -1,0 +1,1 @@
+"""Fill holes: simply, from similar samples, and at full size."""

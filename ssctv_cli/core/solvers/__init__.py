@@ -1,0 +1,1 @@
+"""Self-expression: write each sample with the others."""

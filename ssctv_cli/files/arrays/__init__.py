@@ -1,0 +1,1 @@
+"""Array files and tables, opened into named arrays."""

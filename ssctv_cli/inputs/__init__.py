@@ -1,0 +1,1 @@
+"""What a user brings, as samples with holes and labels."""
