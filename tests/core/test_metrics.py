@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from skimage.metrics import peak_signal_noise_ratio
+from skimage.metrics import peak_signal_noise_ratio, structural_similarity
 
-from ssctv_cli.core.metrics import clustering_error, psnr
+from ssctv_cli.core.metrics import CLUSTERING_SCORES, clustering_error, psnr, ssim
 
 seeds = st.integers(0, 999)
 
@@ -21,3 +21,29 @@ def test_clustering_error_is_the_best_over_all_matchings(seed, k):
 def test_psnr_is_scikit_images_on_the_holes():
     a, b, c = np.random.default_rng(0).random((3, 50))
     assert psnr(a, b, c < 0.3, 1) == pytest.approx(peak_signal_noise_ratio(a[c < 0.3], b[c < 0.3]))
+
+
+def test_psnr_skips_what_the_original_lacks_but_no_unfilled_hole():
+    holes, gap = np.ones(2, bool), np.array([0.5, np.nan])
+    assert psnr(gap, np.array([0.6, 9]), holes, 1) == pytest.approx(20)
+    assert np.isnan(psnr(np.array([0.501, 1]), gap, holes, 1))
+
+
+@pytest.mark.parametrize("shape", [(3, 7, 12), (2, 11, 9, 3)])
+@pytest.mark.parametrize("offset", [0, 30_000])
+def test_ssim_is_scikit_images(shape, offset):
+    rng = np.random.default_rng(0)
+    a = offset + 255 * rng.random(shape)
+    b, axis = a + rng.normal(9, 40, shape), -1 if len(shape) == 4 else None
+    each = [
+        structural_similarity(x, y, data_range=255, channel_axis=axis)
+        for x, y in zip(a, b, strict=True)
+    ]
+    assert ssim(a, b, np.ones(shape[:3], bool), 255) == pytest.approx(np.mean(each), abs=1e-5)
+
+
+@pytest.mark.parametrize("score", CLUSTERING_SCORES, ids=lambda score: score.name)
+def test_each_score_knows_its_direction(score):
+    truth = np.arange(12) // 4
+    right, wrong = score.compute(truth, 2 - truth), score.compute(truth, np.arange(12) % 3)
+    assert (right > wrong) == score.higher_is_better
