@@ -1,0 +1,163 @@
+"""Decode and encode video files."""
+
+import logging
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from fractions import Fraction
+from itertools import chain
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ssctv_cli.errors import InputError
+
+VIDEO_SUFFIXES = (
+    *(".3gp", ".avi", ".flv", ".m2ts", ".m4v", ".mkv", ".mov", ".mp4", ".mpeg", ".mpg", ".mts"),
+    *(".mxf", ".ogv", ".ts", ".vob", ".webm", ".wmv", ".y4m"),
+)
+_USUAL_RATE = Fraction(25)  # for a file that states none
+log = logging.getLogger(__name__)
+
+
+class Frame(NamedTuple):
+    """An upright picture, and the seconds from the first frame at which it appears and goes."""
+
+    pixels: NDArray[np.uint8]
+    start: float
+    end: float
+
+
+@dataclass(frozen=True)
+class Video:
+    """A video file. `height` and `width` are as it is shown, after its rotation tag."""
+
+    path: Path
+    height: int
+    width: int
+    is_grey: bool
+    rate: Fraction  # frames a second, on average
+    seconds: float  # as the file states it, or 0
+    quarter_turns: int  # anticlockwise, from stored to shown
+
+    @property
+    def stated_frames(self) -> int:
+        """About how many frames the file says it has, or 0. Only decoding gives the number."""
+        return round(self.seconds * self.rate)
+
+    def frames(
+        self, size: tuple[int, int] | None = None, *, grey: bool = False, quiet: bool = False
+    ) -> Iterator[Frame]:
+        """Decode to (height, width, 3) RGB, or (height, width) if `grey`, at full or given `size`.
+
+        Frames that cannot be decoded are left out, with a warning unless `quiet`.
+        """
+        height, width = size or (self.height, self.width)
+        if self.quarter_turns % 2:
+            height, width = width, height
+        scaler = _av().video.reformatter.VideoReformatter()
+        layout = "gray" if grey else "rgb24"
+        count, origin, end = 0, None, 0.0
+        with _opened(self.path) as stream:
+            for frame in _decoded(stream, quiet):
+                shown = frame.time if frame.time is not None else end + (origin or 0)
+                origin = shown if origin is None else origin
+                start = shown - origin
+                end = start + float((frame.duration or 0) * stream.time_base or 1 / self.rate)
+                picture = scaler.reformat(frame, width, height, layout, interpolation="AREA")
+                yield Frame(np.rot90(picture.to_ndarray(), self.quarter_turns), start, end)
+                count += 1
+        if end < 0.9 * self.seconds - 2 / self.rate and not quiet:
+            log.warning("%s ends after %d frames, sooner than it says: cut off?", self.path, count)
+
+
+def is_video(path: Path) -> bool:
+    """Whether the name is that of a video file."""
+    return path.suffix.lower() in VIDEO_SUFFIXES and not path.is_dir()
+
+
+def open_video(path: Path) -> Video:
+    """Describe the file by its header and its first frame."""
+    with _opened(path) as stream:
+        first = next(_decoded(stream, quiet=True), None)
+        if first is None:
+            raise InputError(f"{path} has no frames that can be decoded")
+        turns = round(first.rotation / 90) % 4
+        height, width = (first.width, first.height) if turns % 2 else (first.height, first.width)
+        # The container's duration is that of its longest stream, which may be the sound.
+        whole = stream.container.duration if len(stream.container.streams) == 1 else 0
+        seconds = (stream.duration or 0) * stream.time_base or (whole or 0) / _av().time_base
+        rate = stream.average_rate or stream.guessed_rate or _USUAL_RATE
+        is_grey = first.format.name.startswith("gray")
+        return Video(path, height, width, is_grey, rate, float(seconds), turns)
+
+
+def write_video(
+    path: Path, frames: Iterable[NDArray[np.uint8]], rate: Fraction | int, *, lossless: bool = False
+) -> None:
+    """Encode grey or RGB frames as H.264 or, if `lossless`, as FFV1 (name it .mkv or .avi)."""
+    av, frames = _av(), iter(frames)
+    first = next(frames)
+    layout = "gray" if first.ndim == 2 else "rgb24"
+    # Players want H.264 with colour at half resolution, which needs even sides.
+    height, width = (side if lossless else side + side % 2 for side in first.shape[:2])
+    with path.open("wb") as file, av.open(file, "w") as container:
+        stream = container.add_stream(
+            "ffv1" if lossless else "h264",
+            Fraction(rate).limit_denominator(1001),
+            {} if lossless else {"preset": "veryfast"},
+            height=height,
+            width=width,
+            pix_fmt={"gray": "gray", "rgb24": "bgr0"}[layout] if lossless else "yuv420p",
+        )
+        for pixels in chain([first], frames):
+            frame = av.VideoFrame.from_ndarray(np.ascontiguousarray(pixels), layout)
+            container.mux(stream.encode(frame))
+        container.mux(stream.encode())
+
+
+def _av() -> Any:
+    try:
+        import av
+    except ImportError as error:
+        raise InputError(
+            'video files need the `video` extra: pip install ".[video]" in the checkout'
+        ) from error
+    return av
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[Any]:
+    """The file's main video stream."""
+    av = _av()
+    # With an open file and no protocols, a playlist cannot send the decoder elsewhere.
+    options = {"protocol_whitelist": "none"}
+    try:
+        with (
+            path.open("rb") as file,
+            av.open(file, "r", options=options, metadata_errors="replace") as container,
+        ):
+            stream = container.streams.best("video")
+            if stream is None or stream.codec_context is None:
+                raise InputError(f"{path} has no video in it")
+            stream.thread_type = "AUTO"
+            yield stream
+    except av.FFmpegError as error:
+        raise InputError(f"{path} is not a video, or is damaged: {error.strerror}") from error
+
+
+def _decoded(stream: Any, quiet: bool) -> Iterator[Any]:
+    """The stream's frames, without those of packets that fail."""
+    lacking, failed = 0, False
+    for packet in stream.container.demux(stream):
+        lacking += packet.size > 0 and not packet.is_discard
+        try:
+            frames = packet.decode()
+        except _av().FFmpegError:
+            frames, failed = [], True
+        lacking -= len(frames)
+        yield from frames
+    if failed and not quiet:
+        log.warning("%s: left out %d damaged frame(s)", stream.container.name, max(lacking, 1))
