@@ -7,19 +7,30 @@ from ssctv_cli.core.jit import kernel
 from ssctv_cli.core.repair.inpaint import blend
 from ssctv_cli.core.types import Array, Shape
 
+MAX_NATIVE_PIXELS = 64 * 64  # images up to this size are compared as they are
+WORKING_PIXELS = 48 * 48  # larger ones are shrunk to about this
 _STEPS_A_LEVEL = 8
+
+
+def working_size(height: float, width: float) -> Shape:
+    """The size at which images of this size are compared, completed and clustered."""
+    scale = 1 if height * width <= MAX_NATIVE_PIXELS else np.sqrt(WORKING_PIXELS / (height * width))
+    return max(round(height * scale), 1), max(round(width * scale), 1)
 
 
 def to_planes(pixels: Array, holes: Array) -> Array:
     """(h, w, c) pixels as (c, h, w) floats with NaN in the holes."""
     planes = np.ascontiguousarray(np.moveaxis(pixels, 2, 0)).astype(np.float32)
-    np.copyto(planes, np.nan, where=holes)
+    np.copyto(planes, np.nan, where=np.moveaxis(np.atleast_3d(holes), 2, 0))
     return planes
 
 
 @kernel
 def shrink(planes: Array, size: Shape) -> Array:
-    """Average the observed pixels of each cell. A cell that is 3/4 missing is missing."""
+    """Average the observed pixels of each cell. Only a cell with none is missing.
+
+    OpenCV's resize knows no holes, and would need two passes and two more copies of the image.
+    """
     channels, height, width = planes.shape
     small = np.empty((channels, size[0], size[1]), np.float32)
     sums, counts = np.empty(width, np.float32), np.empty(width, np.float32)
@@ -37,8 +48,7 @@ def shrink(planes: Array, size: Shape) -> Array:
                 total, count, right = 0.0, 0.0, max(lefts[x + 1], lefts[x] + 1)
                 for t in range(lefts[x], right):
                     total, count = total + sums[t], count + counts[t]
-                enough = 4 * count > (bottom - top) * (right - lefts[x])
-                small[c, y, x] = total / count if enough else np.nan
+                small[c, y, x] = total / count if count else np.nan
     return small
 
 
