@@ -1,28 +1,43 @@
 """The benchmark data sets by name, and their prepared copies in the data folder."""
 
+import logging
 import re
 from dataclasses import dataclass
 from pathlib import Path
 
 from ssctv_cli.core.types import Array
-from ssctv_cli.datasets import coil20, hopkins155, usps, yaleb
-from ssctv_cli.datasets.source import Content
+from ssctv_cli.datasets.sources import digits, faces, motion, objects
+from ssctv_cli.datasets.sources.source import Content
 from ssctv_cli.errors import InputError, unknown
 from ssctv_cli.files.saved_arrays import load_arrays
 
 SOURCES = {
-    "yaleb": yaleb.SOURCE,
-    "usps": usps.SOURCE,
-    "coil20": coil20.SOURCE,
-    "hopkins155": hopkins155.SOURCE,
+    "yaleb": faces.YALE_B,
+    "usps": digits.USPS,
+    "coil20": objects.COIL20,
+    "orl": faces.ORL,
+    "umist": faces.UMIST,
+    "pie": faces.PIE,
+    "ar": faces.AR,
+    "ar-sunglasses": faces.AR_SUNGLASSES,
+    "ar-scarf": faces.AR_SCARF,
+    "mnist": digits.MNIST,
+    "fashion": digits.FASHION,
+    "hopkins155": motion.HOPKINS155,
+    "kt3dmoseg": motion.KT3DMOSEG,
 }
 TABLE1 = ("yaleb", "usps", "coil20")
+MOTION_SETS = ("hopkins155", "kt3dmoseg")
+IMAGE_SETS = tuple(name for name in SOURCES if name not in MOTION_SETS)
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
 class ImageSet:
+    """Labelled samples, with the set's rules for drawing a trial (see `Source`)."""
+
     name: str
-    images: Array
+    images: Array  # (n, h, w), (n, h, w, channels), or (n, d) for plain vectors
     labels: Array
     groups: tuple[int, ...] = ()
     per_class: int | None = None
@@ -32,33 +47,49 @@ def _spelled(text: str) -> str:
     return re.sub(r"[\s_-]", "", text.lower())
 
 
+_BY_SPELLING = {
+    _spelled(text): name for name, source in SOURCES.items() for text in (name, source.title)
+}
+
+
 def dataset_name(text: str) -> str:
     """The data set's name, however it was typed: "Yale B", "COIL-20"."""
-    if _spelled(text) not in SOURCES:
+    if _spelled(text) not in _BY_SPELLING:
         raise unknown("data set", text, SOURCES)
-    return _spelled(text)
+    return _BY_SPELLING[_spelled(text)]
 
 
 def own_data(text: str, base: Path) -> Path | None:
-    """The user's file or folder, if `text` means one and not a benchmark."""
+    """The user's file or folder, if `text` means one and not a benchmark.
+
+    A bare benchmark name is the benchmark, even beside a folder of that name, which often holds
+    its unpacked download.
+    """
     path = base / Path(text.replace("\\", "/")).expanduser()
-    if _spelled(text) in SOURCES or not (path.exists() or re.search(r"[./\\]", text)):
+    if _spelled(text) in _BY_SPELLING:
+        if path.exists():
+            log.warning("%s is the benchmark; for your own %s, write ./%s", text, path, text)
         return None
-    if not path.exists():
+    if path.exists():
+        return path
+    if re.search(r"[./\\]", text):
         raise InputError(f"no such file or folder: {path}")
-    return path
+    return None
 
 
 def prepared_path(name: str, data_dir: Path) -> Path:
+    """Where `fetch` puts a benchmark."""
     return data_dir / f"{name}.npz"
 
 
 def load_prepared(name: str, data_dir: Path, *arrays: str) -> Content:
+    """The named arrays of a fetched benchmark."""
     return load_arrays(prepared_path(name, data_dir), arrays, f"run `ssctv fetch {name}`")
 
 
 def load_images(name: str, data_dir: Path) -> ImageSet:
-    if name == "hopkins155":
-        raise InputError("hopkins155 holds tracks, not images; its configs say how to damage them")
+    """A fetched image benchmark."""
+    if name in MOTION_SETS:
+        raise InputError(f"{name} holds tracks, not images; its configs say how to damage them")
     content, source = load_prepared(name, data_dir, "images", "labels"), SOURCES[name]
     return ImageSet(name, content["images"], content["labels"], source.groups, source.per_class)

@@ -1,12 +1,16 @@
-"""Get a data set from the first source that has the right content, and prepare it."""
+"""Get a data set from the first source that has the right content, and prepare it.
+
+pooch would not do: it checks a file's bytes, where we accept any packing of the right content, and
+it has neither mirrors nor folders as sources.
+"""
 
 import logging
 import re
 import zipfile
-from collections.abc import Callable, Iterable
-from functools import partial
+from collections.abc import Iterable, Iterator, Sequence
 from io import BytesIO
-from pathlib import Path, PurePosixPath
+from pathlib import Path, PurePath, PurePosixPath
+from typing import TypeAlias, TypeVar
 from urllib.parse import urlsplit
 from urllib.request import url2pathname
 
@@ -16,11 +20,13 @@ from PIL import Image
 from tqdm import tqdm
 
 from ssctv_cli.datasets.catalog import SOURCES, load_prepared, prepared_path
-from ssctv_cli.datasets.source import Content, Source
+from ssctv_cli.datasets.sources.source import Content, Files, Source
 from ssctv_cli.errors import InputError
 from ssctv_cli.files.archives import DAMAGED_ARCHIVE
 from ssctv_cli.files.saved_arrays import content_digest, save_arrays
 
+Place: TypeAlias = Sequence[str | Path]  # an address or a file for each download, or one folder
+Named = TypeVar("Named", bound=PurePath)
 TIMEOUT_SECONDS = 30
 MAX_DOWNLOAD_BYTES = 2**31
 MAX_MEMBER_BYTES = 2**25
@@ -30,26 +36,28 @@ log = logging.getLogger(__name__)
 def fetch(name: str, data_dir: Path, mirror: str | None = None) -> Path:
     """Return the prepared file, keeping a sound one. A mirror replaces every other source."""
     source, path = SOURCES[name], prepared_path(name, data_dir)
-    if _is_prepared(name, data_dir):
+    if is_prepared(name, data_dir):
         return path
     failures = []
     for place in _places(source, mirror):
+        shown = " and ".join(map(str, place))
         try:
             content = _verified(source, _members(source, place))
         except (OSError, ValueError, *DAMAGED_ARCHIVE) as error:
-            failures.append(f"{place} ({_reason(error)})")
+            failures.append(f"{shown} ({_reason(error)})")
             continue
-        log.info("%s: verified %s", name, place)
+        log.info("%s: verified %s", name, shown)
         save_arrays(path, digest=source.digest, **_resized(source, content))
         return path
     raise InputError(
         f"could not fetch {name}. Tried {'; '.join(failures)}. To supply it by hand, put "
-        f"{source.archive} or its unpacked files in a folder and run "
+        f"{' and '.join(source.downloads)}, packed or unpacked, in a folder and run "
         f"`ssctv fetch {name} --from FOLDER`"
     )
 
 
-def _is_prepared(name: str, data_dir: Path) -> bool:
+def is_prepared(name: str, data_dir: Path) -> bool:
+    """Whether the data folder has a sound copy of the benchmark."""
     try:
         stored = load_prepared(name, data_dir, "digest")
         with zipfile.ZipFile(prepared_path(name, data_dir)) as archive:
@@ -58,34 +66,47 @@ def _is_prepared(name: str, data_dir: Path) -> bool:
         return False
 
 
-def _places(source: Source, mirror: str | None) -> Iterable[str | Path]:
+def _places(source: Source, mirror: str | None) -> Iterator[Place]:
+    """Where to look, in order."""
+    address = urlsplit(mirror or "")
     if not mirror:
-        return source.urls
-    address = urlsplit(mirror)
-    if address.scheme in ("http", "https"):
-        is_file = address.path.endswith((".zip", ".gz"))
-        return [mirror if is_file else f"{mirror.rstrip('/')}/{source.archive}"]
-    path = Path(url2pathname(address.path) if address.scheme == "file" else mirror).expanduser()
-    return [path / source.archive] if (path / source.archive).is_file() else [path]
-
-
-def _members(source: Source, place: str | Path) -> dict[str, bytes]:
-    """The wanted files of a URL, an archive or a folder, found by name at any depth."""
-    readers: dict[str, Callable[[], bytes]]
-    if isinstance(place, Path) and place.is_dir():
-        readers = {path.name: path.read_bytes for path in place.rglob("*") if path.is_file()}
+        yield from zip(*source.downloads.values(), strict=True)
+    elif address.scheme in ("http", "https"):
+        is_file = address.path.endswith((".zip", ".gz", ".mat"))
+        yield [mirror] if is_file else [f"{mirror.rstrip('/')}/{name}" for name in source.downloads]
     else:
-        raw = place.read_bytes() if isinstance(place, Path) else _download(place, source.archive)
-        if not source.archive.endswith(".zip"):
-            return {source.archive: raw}
+        path = Path(url2pathname(address.path) if address.scheme == "file" else mirror).expanduser()
+        packed = [path / name for name in source.downloads]
+        yield packed if all(map(Path.is_file, packed)) else [path]
+        # MNIST and Fashion-MNIST share their file names, so users keep them in two folders.
+        folders = sorted({file.parent for file in _wanted(source, path.rglob("*"))})
+        if len(source.downloads) > 1 and len(folders) > 1:
+            yield from ([folder] for folder in folders)
+
+
+def _wanted(source: Source, paths: Iterable[Named]) -> list[Named]:
+    pattern = re.compile(source.members or "|".join(map(re.escape, source.downloads)))
+    return [path for path in paths if pattern.fullmatch(path.name)]
+
+
+def _members(source: Source, place: Place) -> Files:
+    """The files that matter, found by name at any depth of an archive or a folder."""
+    files: Files = {}
+    for name, where in zip(source.downloads, place, strict=False):  # one folder may hold them all
+        if isinstance(where, Path) and where.is_dir():
+            found = filter(Path.is_file, _wanted(source, where.rglob("*")))
+            # A file and its unpacked copy count once.
+            once = {path.name.removesuffix(".gz"): path for path in found}
+            files |= {path.name: path.read_bytes() for path in once.values()}
+            continue
+        raw = where.read_bytes() if isinstance(where, Path) else _download(where, name)
+        if not name.endswith(".zip"):
+            files[name] = raw
+            continue
         archive = zipfile.ZipFile(BytesIO(raw))
-        readers = {
-            PurePosixPath(member.filename).name: partial(archive.read, member)
-            for member in archive.infolist()
-            if member.file_size <= MAX_MEMBER_BYTES
-        }
-    names = sorted(name for name in readers if re.fullmatch(source.members, name))
-    return {name: readers[name]() for name in names}
+        small = [m.filename for m in archive.infolist() if m.file_size <= MAX_MEMBER_BYTES]
+        files |= {m.name: archive.read(str(m)) for m in _wanted(source, map(PurePosixPath, small))}
+    return dict(sorted(files.items()))
 
 
 def _download(url: str, label: str) -> bytes:
@@ -100,7 +121,7 @@ def _download(url: str, label: str) -> bytes:
     return body.getvalue()
 
 
-def _verified(source: Source, files: dict[str, bytes]) -> Content:
+def _verified(source: Source, files: Files) -> Content:
     if len(files) != source.n_members:
         raise ValueError(f"holds {len(files)} of the {source.n_members} files")
     content = source.decode(files)

@@ -1,4 +1,4 @@
-"""Hopkins 155 as trials, with our own protocol for lost and corrupted tracks."""
+"""The motion sets as trials, with our own protocol for lost and corrupted tracks."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -17,16 +17,25 @@ GROSS_ERROR = 0.1  # the standard deviation, where the frame spans -1 to 1
 
 @dataclass(frozen=True)
 class Sequence:
-    tracks: Array  # (points, frames, 2)
+    """One clip's tracks, and the motion that each belongs to."""
+
+    tracks: Array  # (points, frames, 2), with NaN where a point was not seen
     labels: Array
 
     @property
+    def scored(self) -> Array:
+        """Which tracks count: label 0 is an outlier, which belongs to no motion."""
+        return self.labels != 0
+
+    @property
     def n_motions(self) -> int:
-        return len(np.unique(self.labels))
+        """The true number of motions."""
+        return len(np.unique(self.labels[self.scored]))
 
 
-def load_sequences(data_dir: Path) -> dict[str, Sequence]:
-    content = load_prepared("hopkins155", data_dir, "names", "sizes", "tracks", "labels")
+def load_sequences(data_dir: Path, dataset: str = "hopkins155") -> dict[str, Sequence]:
+    """The sequences of a fetched motion set, by name."""
+    content = load_prepared(dataset, data_dir, "names", "sizes", "tracks", "labels")
     sizes = content["sizes"]
     tracks = np.split(content["tracks"], 2 * sizes.prod(axis=1).cumsum()[:-1])
     labels = np.split(content["labels"], sizes[:, 0].cumsum()[:-1])
@@ -67,6 +76,7 @@ class SequenceTrials:
         gaps = np.rint(frames * (self.lost + widest * (rng.random((points, 1)) - 0.5)))
         missing = np.arange(frames) < np.minimum(gaps, frames - 2)
         missing = np.where(rng.random((points, 1)) < 0.5, missing, missing[:, ::-1])
+        missing |= np.isnan(tracks[..., 0])
         return Problem(
             tracks.reshape(points, -1), missing.repeat(2, axis=1), sequence.labels[order], None
         )

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from ssctv_cli.datasets.hopkins155 import category
+from ssctv_cli.datasets.sources.motion import hopkins_category
 from ssctv_cli.estimators.registry import METHODS
 from ssctv_cli.reports.image_tables import in_order, label, summary
 from ssctv_cli.reports.table import Table
@@ -44,7 +44,7 @@ def _table(name: str, caption: str, trials: pd.DataFrame, published: pd.DataFram
         block = trials[trials["n_clusters"] == n_motions] if n_motions else trials
         rows = []
         for kind in _CATEGORIES:
-            part = block if kind == "All" else block[block["trial"].map(category) == kind]
+            part = block if kind == "All" else block[block["trial"].map(hopkins_category) == kind]
             cells = [part[part["method"] == method] for method in methods]
             ours = [summary("sce", how)(cell) for cell in cells for how in ("mean", "median")]
             theirs = figures.reindex([(n_motions, kind)], fill_value="").iloc[0]

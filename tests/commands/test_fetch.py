@@ -52,7 +52,8 @@ def server(monkeypatch):
 
         def use(*kinds):
             urls = tuple(f"{httpd.url}/{kind}/x.zip" for kind in kinds)
-            source = replace(SOURCES["coil20"], urls=urls, n_members=6, digest=digest)
+            downloads = {"coil-20-proc.zip": urls}
+            source = replace(SOURCES["coil20"], downloads=downloads, n_members=6, digest=digest)
             monkeypatch.setitem(SOURCES, "coil20", source)
 
         httpd.use = use

@@ -1,0 +1,1 @@
+"""Where each benchmark comes from, and how its files become arrays."""
