@@ -7,22 +7,31 @@ from pathlib import Path, PureWindowsPath
 from ssctv_cli.errors import InputError
 
 DAMAGED_ARCHIVE = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError)
-_HARMLESS_BYTES = 2**28
-_MAX_RATIO = 200
+_HARMLESS_BYTES = 2**28  # what any archive may unpack to
+_MAX_RATIO = 200  # of unpacked to packed size, beyond that; images stay far below it
 
 
 def open_zip(path: Path) -> zipfile.ZipFile:
+    """Open an archive, unless it is damaged, encrypted, a bomb, or has members outside itself."""
     try:
-        archive = zipfile.ZipFile(path)
-    except DAMAGED_ARCHIVE as error:
+        try:
+            archive = zipfile.ZipFile(path, metadata_encoding="utf-8")  # macOS does not flag it
+        except UnicodeDecodeError:
+            archive = zipfile.ZipFile(path)
+    except (*DAMAGED_ARCHIVE, UnicodeDecodeError) as error:
         raise InputError(f"{path} is damaged or cut off: {error}") from error
     unpacked = sum(member.file_size for member in archive.infolist())
     if unpacked > max(_HARMLESS_BYTES, _MAX_RATIO * path.stat().st_size):
         raise InputError(f"{path} unpacks to {unpacked / 2**20:,.0f} MiB: a decompression bomb?")
     for member in archive.infolist():
-        name = PureWindowsPath(member.filename)  # which knows both kinds of slash
-        if ".." in name.parts or name.anchor:
+        if not stays_inside(member.filename):
             raise InputError(f"{path}: the member {member.filename!r} points outside the archive")
         if member.flag_bits & 1:
             raise InputError(f"{path} is encrypted; unpack it first")
     return archive
+
+
+def stays_inside(name: str) -> bool:
+    """Whether a relative name stays within its folder, on every system."""
+    path = PureWindowsPath(name)  # which knows both kinds of slash
+    return not (path.anchor or ".." in path.parts)

@@ -1,11 +1,15 @@
-"""Write a file whole or not at all."""
+"""Write a file, or replace a folder, whole or not at all."""
 
+import ctypes
 import os
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
 from uuid import uuid4
+
+_AT_FDCWD, _RENAME_EXCHANGE = -100, 2  # of Linux's renameat2, which Python does not wrap
 
 
 @contextmanager
@@ -24,5 +28,14 @@ def atomic_file(path: Path) -> Iterator[BinaryIO]:
 
 
 def write_text(path: Path, text: str) -> None:
+    """Write UTF-8 text through `atomic_file`."""
     with atomic_file(path) as file:
         file.write(text.encode(errors="backslashreplace"))  # file names need not be Unicode
+
+
+def exchange(first: Path, second: Path) -> bool:
+    """Let two folders trade places in one step. False where the system cannot do that."""
+    rename = sys.platform == "linux" and getattr(ctypes.CDLL(None), "renameat2", None)
+    return bool(
+        rename and rename(_AT_FDCWD, bytes(first), _AT_FDCWD, bytes(second), _RENAME_EXCHANGE) == 0
+    )

@@ -1,102 +1,242 @@
-"""Write a command's results all at once, and never over a file of the user's."""
+"""Write a command's results all at once, and never over a file of the user's.
 
-import hashlib
-import json
+A command locks its output folder and writes into a hidden folder inside it. The output folder is
+checked before and after that, and then the new results take the place of the old.
+"""
+
 import logging
-from collections.abc import Iterable, Iterator
+import os
+import shutil
+from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from itertools import count
 from pathlib import Path
-from tempfile import TemporaryDirectory
-from typing import Any
 
 from ssctv_cli.errors import InputError
-from ssctv_cli.files.atomic import atomic_file, write_text
+from ssctv_cli.files.atomic import exchange
+from ssctv_cli.files.manifest import MANIFEST, Manifest, Stamp, digest
 
-MANIFEST = ".ssctv-output.json"
-FORMAT = 1
+LOCK, STAGING = ".ssctv-lock", ".ssctv-staging"
+EARLIER = "earlier"  # the subfolder that takes the results of other inputs
 log = logging.getLogger(__name__)
 
 
 @contextmanager
-def output_folder(
-    out: Path, command: str, names: Iterable[str], inputs: Iterable[Path | None] = ()
+def staged_results(
+    out: Path,
+    command: str,
+    inputs: Sequence[Path | None] = (),
+    *,
+    names: Iterable[str] = (),
+    keep_edits: bool = False,
 ) -> Iterator[Path]:
-    """Yield a staging folder for the files `names`, and move them to `out` if all goes well.
+    """Yield an empty folder, whose files replace `command`'s results in `out` if all goes well.
 
-    They replace the same command's earlier results, but only those that nobody has edited.
+    `inputs` are never overwritten, and the first says whose results these are. A file that the
+    user made or edited and that is in the way stops the command, or with `keep_edits` stays with
+    a warning. Any `names` that are known in advance are checked before the work begins.
     """
-    manifest = _read_manifest(out)
-    ours = {
-        name for name, stamp in manifest.get(command, {}).items() if _stamp(out / name) == stamp
-    }
-    names, real = list(names), out.resolve()
-    for source in (path.resolve() for path in inputs if path):
-        inside = source.relative_to(real).parts[:1] if source.is_relative_to(real) else None
-        if inside == () or inside in {Path(name).parts[:1] for name in [*names, *ours]}:
-            raise InputError(f"writing to {out} would overwrite the input; choose another --out")
-    for name in names:
-        blocked = any((out / parent).is_file() for parent in Path(name).parents)
-        if blocked or (name not in ours and _stamp(out / name)):
-            raise InputError(
-                f"{out / name} is in the way, and is not an unedited result of `ssctv {command}`; "
-                "move it, or choose another --out"
-            )
+    results = _Results(out, command, [path.resolve() for path in inputs if path], keep_edits)
+    with _locked(out):
+        results.clear_up()  # after a run that was killed
+        try:
+            results.check(Manifest.read(out), {*names})
+            results.new.mkdir(parents=True)
+            yield results.new
+            with ThreadPoolExecutor(1) as thread:  # Ctrl-C reaches only the main thread
+                thread.submit(results.publish).result()
+        finally:
+            results.clear_up()
 
-    created = [folder for folder in (out, *out.parents) if not folder.exists()]
-    out.mkdir(parents=True, exist_ok=True)
-    try:
-        with TemporaryDirectory(prefix=".staging-", dir=out) as staging:
-            yield Path(staging)
-            for name in names:
-                (out / name).parent.mkdir(parents=True, exist_ok=True)
-                Path(staging, name).replace(out / name)
-            for name in ours - set(names):
-                (out / name).unlink()
-            _update_manifest(out, command, {name: _stamp(out / name) for name in names})
-    finally:
-        for folder in created:
-            with suppress(OSError):  # only an empty one goes
-                folder.rmdir()
+
+def output_folder(out, command, names, inputs=()):  # type: ignore  # noqa: ANN001, ANN201
+    return staged_results(out, command, inputs, names=names)
+
+
+def regenerated(folder):  # type: ignore  # noqa: ANN001, ANN201
+    return staged_results(folder, "table", keep_edits=True)
+
+
+def results_in(folder: Path) -> set[Path]:
+    """The paths under `folder` that ssctv wrote while it was an output folder."""
+    manifest = Manifest.read(folder)
+    names = [name for command in manifest.commands for name in manifest.names(command)]
+    return {folder / name for name in (*names, MANIFEST, LOCK, STAGING)}
 
 
 @contextmanager
-def regenerated(folder: Path) -> Iterator[Path]:
-    """Yield a staging folder for tables or figures, which then replace their earlier versions.
+def _locked(out: Path) -> Iterator[None]:
+    """Hold `out` against other runs. If it is made for this and stays empty, it goes again."""
+    from filelock import FileLock, Timeout
 
-    These are known by their content, since they are committed and cloned. A file that the user
-    made or edited stays, with a warning, so that a long run does not fail at its very end.
-    """
-    record = _read_manifest(folder).get("regenerated", {})
-    with TemporaryDirectory() as staging:
-        yield Path(staging)
-        for new in sorted(Path(staging).iterdir()):
-            target, digest = folder / new.name, _digest(new)
-            if target.exists() and _digest(target) not in (digest, record.get(new.name)):
-                log.warning("Kept your %s; delete it to have it written again", target)
-                continue
-            with atomic_file(target) as file:
-                file.write(new.read_bytes())
-            record[new.name] = digest
-            _update_manifest(folder, "regenerated", record)
-
-
-def _digest(path: Path) -> str:
-    return hashlib.sha256(path.read_bytes().replace(b"\r\n", b"\n")).hexdigest()
-
-
-def _update_manifest(out: Path, writer: str, stamps: dict[str, Any]) -> None:
-    files = _read_manifest(out) | {writer: stamps}
-    write_text(out / MANIFEST, json.dumps({"format": FORMAT, "files": files}, sort_keys=True))
-
-
-def _stamp(path: Path) -> list[int]:
-    if not (path.exists() or path.is_symlink()):
-        return []
-    return [path.lstat().st_size, path.lstat().st_mtime_ns]
-
-
-def _read_manifest(out: Path) -> dict[str, dict[str, Any]]:
+    created = [folder for folder in (out, *out.parents) if not folder.exists()]
+    out.mkdir(parents=True, exist_ok=True)
+    lock = FileLock(out / LOCK)
     try:
-        return json.loads((out / MANIFEST).read_bytes())["files"]
-    except (FileNotFoundError, ValueError, KeyError):
-        return {}
+        lock.acquire(blocking=False)
+    except Timeout:
+        log.warning("Waiting for another run that writes to %s", out)
+        lock.acquire()
+    try:
+        yield
+    finally:
+        with suppress(OSError):  # Windows refuses, and filelock removes it there
+            (out / LOCK).unlink()
+        lock.release()
+        for folder in created:
+            with suppress(OSError):
+                folder.rmdir()
+
+
+@dataclass
+class _Results:
+    """One command's results, on their way into a locked folder."""
+
+    out: Path
+    command: str
+    inputs: list[Path]
+    keep_edits: bool
+
+    def __post_init__(self) -> None:
+        self.real = self.out.resolve()
+        self.new = self.out / STAGING / "new"
+        self.beside = self.real.parent / f".{self.real.name}{STAGING}"
+        # Relative, so that a project can be moved or shared whole.
+        self.source = _relative(self.inputs[0], self.real) if self.inputs else None
+
+    def clear_up(self) -> None:
+        """Remove the hidden folders. They only ever hold unfinished or replaced results."""
+        for folder in (self.out / STAGING, self.beside):
+            shutil.rmtree(folder, ignore_errors=True)
+
+    def check(self, manifest: Manifest, names: set[str]) -> tuple[set[str], set[str]]:
+        """The commands whose results the files `names` replace, and the user's files among them."""
+        tops = _tops(names)
+        commands = {self.command} | {
+            other for other in manifest.commands if _tops(manifest.names(other)) & tops
+        }
+        written = {name for command in commands for name in manifest.names(command)}
+        unedited = {name for command in commands for name in manifest.unedited(command)}
+        for path in self.inputs:
+            places = [self.real / top for top in tops | _tops(written)]
+            if path == self.real or any(map(path.is_relative_to, places)):
+                raise InputError(
+                    f"writing to {self.out} would overwrite the input; choose another --out"
+                )
+        in_the_way = {name for name in (names | written) - unedited if self._is_taken(name)}
+        if in_the_way and not self.keep_edits:
+            raise InputError(
+                f"{self.out / min(in_the_way)} is in the way, and is not an unedited result of "
+                f"`ssctv {self.command}`; move it, or choose another --out"
+            )
+        return commands, in_the_way
+
+    def publish(self) -> None:
+        """Check once more, and put the staged files in the place of the old results."""
+        staged = [path for path in self.new.rglob("*") if path.is_file()]
+        stamps: dict[str, Stamp] = {p.relative_to(self.new).as_posix(): digest(p) for p in staged}
+        manifest = Manifest.read(self.out)
+        commands, in_the_way = self.check(manifest, set(stamps))
+        for name in sorted(in_the_way & set(stamps)):
+            if not (self.out / name).is_file() or digest(self.out / name) != stamps[name]:
+                log.warning("Kept your %s; delete it to have it written again", self.out / name)
+            (self.new / name).unlink()
+        for command in sorted(commands):
+            if (command, manifest.inputs.get(command)) != (self.command, self.source):
+                self._set_aside(manifest, command)
+        old = {self.out / name for command in commands for name in manifest.unedited(command)}
+
+        # Until the move is over, the record knows both the old files and the new.
+        meanwhile = Manifest.read(self.out)
+        meanwhile.files[self.command] = manifest.unedited(self.command)
+        meanwhile.incoming[self.command] = stamps
+        for command in commands:
+            manifest.forget(command)
+        manifest.files[self.command], manifest.inputs[self.command] = stamps, self.source
+        if not self._swap_whole(manifest, old):
+            meanwhile.write(self.new.parent).replace(self.out / MANIFEST)
+            _move_in(self.new, self.out, old)
+            manifest.write(self.new.parent).replace(self.out / MANIFEST)
+
+    def _is_taken(self, name: str) -> bool:
+        """Whether something stands where the file `name`, or a folder above it, would go."""
+        above = (self.out / parent for parent in Path(name).parents[:-1])
+        return os.path.lexists(self.out / name) or any(path.is_file() for path in above)
+
+    def _set_aside(self, manifest: Manifest, command: str) -> None:
+        """Copy the results of another input or command to a folder of their own."""
+        names = manifest.unedited(command)
+        if not names:
+            return
+        label = Path(manifest.inputs.get(command) or command).name.strip(".") or command
+        places = (self.out / EARLIER / (f"{label}-{n}" if n > 1 else label) for n in count(1))
+        place = next(place for place in places if not os.path.lexists(place))
+        copy = self.new.with_name(f"{command} aside")
+        for name in names:
+            (copy / name).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy2(self.out / name, copy / name)
+        Manifest(copy, {command: names}).write(copy)
+        place.parent.mkdir(exist_ok=True)
+        copy.rename(place)
+        log.warning("The earlier results of `ssctv %s` are now in %s", command, place)
+
+    def _swap_whole(self, manifest: Manifest, old: set[Path]) -> bool:
+        """Replace the output folder itself, in one step, if it holds nothing but `old` results."""
+        ours = old | {self.out / name for name in (MANIFEST, LOCK, STAGING)}
+        if Path.cwd().is_relative_to(self.real) or not _holds_only(self.out, ours):
+            return False
+        try:
+            self.new.rename(self.beside)
+        except OSError:  # the folder is a mount point, or the one above it is not ours
+            return False
+        with suppress(OSError):
+            manifest.write(self.beside)
+            shutil.copymode(self.real, self.beside)
+            os.link(self.real / LOCK, self.beside / LOCK)  # so that it stays locked
+            if exchange(self.beside, self.real):
+                return True
+        for name in (MANIFEST, LOCK):
+            (self.beside / name).unlink(missing_ok=True)
+        self.beside.rename(self.new)
+        return False
+
+
+def _move_in(new: Path, folder: Path, old: set[Path]) -> None:
+    """Move what `new` holds into `folder`, in the place of `old`, and leave all else alone.
+
+    A subfolder with nothing but old results is replaced or removed whole.
+    """
+    names = {path.name for path in new.iterdir()} if new.is_dir() else set()
+    stale = {path.relative_to(folder).parts[0] for path in old if path.is_relative_to(folder)}
+    for name in sorted(names | stale):
+        source, target = new / name, folder / name
+        if not target.is_dir():
+            source.replace(target) if name in names else target.unlink()
+        elif target.is_symlink() or not _holds_only(target, old):
+            _move_in(source, target, {path for path in old if path.is_relative_to(target)})
+        elif not (name in names and exchange(source, target)):
+            new.mkdir(parents=True, exist_ok=True)
+            target.rename(new / f".{name}{STAGING}")
+            if name in names:
+                source.rename(target)
+
+
+def _holds_only(folder: Path, paths: set[Path]) -> bool:
+    """Whether everything in `folder` is one of `paths`, or a subfolder that leads to some."""
+
+    def is_covered(path: Path) -> bool:
+        is_branch = path.is_dir() and not path.is_symlink() and any(path.iterdir())
+        return is_branch and _holds_only(path, paths)
+
+    return all(path in paths or is_covered(path) for path in folder.iterdir())
+
+
+def _tops(names: Iterable[str]) -> set[str]:
+    return {name.partition("/")[0] for name in names}
+
+
+def _relative(path: Path, start: Path) -> str:
+    is_same_drive = path.drive == start.drive
+    return Path(os.path.relpath(path, start) if is_same_drive else path).as_posix()

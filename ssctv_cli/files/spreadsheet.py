@@ -1,14 +1,25 @@
 """CSV that is safe to open in a spreadsheet."""
 
-import pandas as pd
+import csv
+from io import StringIO
+from typing import Any
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
-def csv_text(table: pd.DataFrame) -> str:
-    """Text that a spreadsheet would run as a formula gets a leading apostrophe."""
-    return table.map(_inert).rename(columns=_inert).to_csv(index=False, lineterminator="\n")
+def csv_text(table: Any) -> str:
+    """A DataFrame, or a dict of columns, as CSV. NaN and None give empty cells.
+
+    Text that a spreadsheet would run as a formula gets a leading apostrophe.
+    """
+    columns = [[head, *column] for head, column in table.items()]
+    text = StringIO()
+    writer = csv.writer(text, lineterminator="\n")
+    writer.writerows(map(_cell, row) for row in zip(*columns, strict=True))
+    return text.getvalue()
 
 
-def _inert(value: object) -> object:
-    return f"'{value}" if isinstance(value, str) and value.startswith(_FORMULA_STARTS) else value
+def _cell(value: object) -> str:
+    if isinstance(value, str):
+        return f"'{value}" if value.startswith(_FORMULA_STARTS) else value
+    return "" if str(value) in ("nan", "None", "<NA>") else str(value)
