@@ -10,7 +10,9 @@ from ssctv_cli.core.types import Array
 
 _PROBES = 128  # at 30% missing, all of them miss a pair of copies once in 2,000 times
 _PROBE_SIZE = 4
-_MIN_OVERLAP = 16
+# Bits that two samples must agree on. Fewer would merge different thresholded digits.
+_MIN_DETAIL = 60
+_MOST_LEVELS = 16
 
 
 def merge_copies(samples: Array) -> tuple[Array, Array]:
@@ -42,6 +44,7 @@ def merge_copies(samples: Array) -> tuple[Array, Array]:
 
 @kernel
 def _fingerprints(samples: Array, weights: Array) -> Array:
+    """A weighted sum of each sample, equal for samples with the same values and holes."""
     keys = np.zeros(len(samples))
     for i in range(len(samples)):
         key = 0.0
@@ -68,6 +71,7 @@ def _probe(samples: Array, probes: Array, weights: Array) -> Array:
 
 @kernel
 def _merge_runs(samples: Array, order: Array, keys: Array, keeper: Array) -> None:
+    """Join the copies among neighbours in `order`. `keeper` leads each to the one that stays."""
     for t in range(1, len(order)):
         i, j = order[t - 1], order[t]
         if keys[i] != keys[j]:
@@ -87,10 +91,9 @@ def _merge_runs(samples: Array, order: Array, keys: Array, keeper: Array) -> Non
 @kernel
 def _same(a: Array, b: Array) -> bool:
     """Equal wherever both are observed, and that covers a fair part of what each one shows."""
-    overlap, shared, only_a, only_b = 0, 0.0, 0.0, 0.0
+    shared, only_a, only_b = 0.0, 0.0, 0.0
     for p in range(len(a)):
         if a[p] == b[p]:
-            overlap += 1
             shared += a[p] ** 2
         elif a[p] == a[p] and b[p] == b[p]:
             return False
@@ -98,4 +101,22 @@ def _same(a: Array, b: Array) -> bool:
             only_a += a[p] ** 2
         elif b[p] == b[p]:
             only_b += b[p] ** 2
-    return overlap >= _MIN_OVERLAP and 3 * shared >= max(only_a, only_b)
+    return 3 * shared >= max(only_a, only_b) and _shared_detail(a, b) >= _MIN_DETAIL
+
+
+@kernel
+def _shared_detail(a: Array, b: Array) -> float:
+    """Roughly the bits on which both agree: changes of value x log2(different values).
+
+    Different samples agree by chance where they have few levels and few edges.
+    """
+    levels, n_levels = np.empty(_MOST_LEVELS, a.dtype), 0
+    changes, last = -1, np.nan
+    for p in range(len(a)):
+        if a[p] == b[p] and a[p] != last:
+            changes, last, is_new = changes + 1, a[p], n_levels < _MOST_LEVELS
+            for t in range(n_levels):
+                is_new &= levels[t] != last
+            if is_new:
+                levels[n_levels], n_levels = last, n_levels + 1
+    return changes * np.log2(max(n_levels, 1))

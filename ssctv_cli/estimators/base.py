@@ -17,8 +17,8 @@ from ssctv_cli.core.repair.fills import mean_fill
 from ssctv_cli.core.subspaces import subspace_basis
 from ssctv_cli.core.types import Array, Expression, Matrix, Shape
 from ssctv_cli.errors import InputError
-from ssctv_cli.estimators.checks import check_integer, read_samples
-from ssctv_cli.estimators.layout import Layout
+from ssctv_cli.estimators.checks import check_coverage, check_integer, read_samples
+from ssctv_cli.estimators.layout import Layout, solver_samples
 
 MAX_DENSE_SAMPLES = 8000
 
@@ -38,9 +38,11 @@ class SubspaceClustering(ClusterMixin, BaseEstimator):
         """Refuse the method's own parameters by name."""
 
     def _express(self, samples: Array, shape: Shape | None) -> Expression:
+        """Fill the holes, and write each sample with the others."""
         raise NotImplementedError
 
     def _graph(self, expression: Expression) -> Matrix:
+        """The symmetric, non-negative similarities between the samples."""
         raise NotImplementedError
 
     def _cluster(self, samples: Array, shape: Shape | None, seed: int) -> tuple[Expression, Cut]:
@@ -56,10 +58,6 @@ class SubspaceClustering(ClusterMixin, BaseEstimator):
     def _confidence(self, cut: Cut) -> Array:
         return margins(cluster_weights(cut.graph, cut.labels), cut.labels)
 
-    def _origin(self, low: float, is_image: bool) -> float:
-        """The value that the solver takes for zero."""
-        return 0.0
-
     def check_size(self, n_samples: int, n_features: int) -> None:
         """Refuse what the method cannot hold. Callers may ask before they load any data."""
         if n_samples > MAX_DENSE_SAMPLES:
@@ -71,17 +69,16 @@ class SubspaceClustering(ClusterMixin, BaseEstimator):
 
     def fit(self, X: Any, y: None = None) -> Self:
         """Cluster and restore `X`: (n, h, w), (n, h, w, channels) or (n, d), NaN where missing."""
+        for name, value in self.get_params(deep=False).items():
+            if isinstance(value, np.generic):  # arithmetic on a uint8 would overflow
+                setattr(self, name, value.item())
         if self.n_clusters is not None:
             check_integer("n_clusters", self.n_clusters, 1)
         self.check_parameters()
         rows, given_shape, image_shape = read_samples(self, X, self.image_shape, reset=True)
         self.check_size(*rows.shape)
-        low, high = float(np.fmin.reduce(rows, None)), float(np.fmax.reduce(rows, None))
-        if np.isnan(low):
-            raise InputError("every value is missing")
-        origin = self._origin(low, image_shape is not None)
-        layout = self._layout = Layout(image_shape, origin, max(high - origin, origin - low) or 1)
-        samples = layout.to_solver(rows)
+        layout, samples = solver_samples(rows, image_shape)
+        self._layout = layout
 
         self.flagged_ = blank_samples(samples, layout)
         usable = np.delete(np.arange(len(rows)), list(self.flagged_))
@@ -93,6 +90,7 @@ class SubspaceClustering(ClusterMixin, BaseEstimator):
                 f"cannot make {self.n_clusters} clusters of {len(distinct)} sample(s) "
                 "that are distinct and not blank"
             )
+        check_coverage(distinct)
         seed = check_random_state(self.random_state).randint(2**31 - 1)
         if len(distinct) > 1:
             expression, cut = self._cluster(distinct, layout.plane, seed)
@@ -146,6 +144,7 @@ class SubspaceClustering(ClusterMixin, BaseEstimator):
 
     @property
     def subspace_dims_(self) -> Array:
+        """The dimension of each cluster's subspace."""
         return np.array([len(basis) for basis in self.subspace_bases_])
 
     def __sklearn_tags__(self) -> Tags:

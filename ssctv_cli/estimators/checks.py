@@ -1,5 +1,6 @@
-"""Refuse bad parameters and data by name."""
+"""Refuse bad parameters and data by name, and warn of doubtful data."""
 
+import warnings
 from collections.abc import Iterable
 from math import inf, isfinite, prod
 from numbers import Integral, Real
@@ -15,12 +16,23 @@ from ssctv_cli.errors import InputError, unknown
 ERRORS = ("none", "noise", "outliers")
 
 
+class DataWarning(UserWarning):
+    """The data gives a result, but some of it rests on a guess."""
+
+
+def warn(message: str) -> None:
+    """Give a `DataWarning`, which commands print as a note."""
+    warnings.warn(message, DataWarning, stacklevel=3)
+
+
 def check_integer(name: str, value: Any, least: int) -> None:
+    """Refuse all but a whole number from `least` up."""
     if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
         raise InputError(f"{name} must be a whole number of at least {least}, not {value!r}")
 
 
 def check_positive(name: str, value: Any, *, or_zero: bool = False, most: float = inf) -> None:
+    """Refuse all but a finite number above zero, up to `most`."""
     number = float(value) if isinstance(value, Real) and not isinstance(value, bool) else inf
     if not (isfinite(number) and (number > 0 or (or_zero and number == 0)) and number <= most):
         bounds = ("at least 0" if or_zero else "above 0") + f" and at most {most:g}" * (most < inf)
@@ -28,6 +40,7 @@ def check_positive(name: str, value: Any, *, or_zero: bool = False, most: float 
 
 
 def check_choice(name: str, value: Any, choices: Iterable[object]) -> None:
+    """Refuse all but one of `choices`, pointing to the nearest."""
     if value not in (choices := list(choices)):
         raise unknown(name, value, map(str, choices))
 
@@ -64,3 +77,23 @@ def read_samples(
     if image_shape and prod(image_shape) != rows.shape[1]:
         raise InputError(f"image_shape {image_shape} does not hold {rows.shape[1]} values a sample")
     return rows, given, image_shape
+
+
+def check_coverage(samples: Array) -> None:
+    """Warn where the holes leave nothing to fill from, or nothing to compare by."""
+    seen = ~np.isnan(samples)
+    if seen.all(axis=1).any():  # one whole sample shows every entry, and overlaps all others
+        return
+    if unseen := np.count_nonzero(~seen.any(axis=0)):
+        warn(
+            f"{unseen:,} of a sample's {seen.shape[1]:,} values are missing in every sample, "
+            "so their fill is a guess from the values around them"
+        )
+    linked, count = np.arange(len(seen)) == seen.sum(axis=1).argmax(), 0
+    while count < (count := linked.sum()) < len(seen):
+        linked = (seen & seen[linked].any(axis=0)).any(axis=1)
+    if count < len(seen):
+        warn(
+            f"{len(seen) - count:,} sample(s) share no observed value with the other {count:,}, "
+            "so they cannot be compared with them, and their clusters are a guess"
+        )

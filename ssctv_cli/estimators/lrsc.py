@@ -61,6 +61,7 @@ class LRSC(SubspaceClustering):
         self.random_state = random_state
 
     def check_parameters(self) -> None:
+        """Refuse a parameter outside its range, by name."""
         check_choice("error", self.error, ERRORS)
         check_choice("affine", self.affine, [False, True])
         check_positive("alpha", self.alpha, most=1e15)

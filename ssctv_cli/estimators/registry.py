@@ -1,11 +1,14 @@
 """The methods that commands and configs can name."""
 
 import pkgutil
+from collections.abc import Callable
+from dataclasses import dataclass
 from inspect import signature
-from typing import Any
+from typing import Any, Self
 
 from ssctv_cli.errors import InputError, unknown
 
+_RIVALS = "ssctv_cli.estimators.rivals"
 # name -> (class, the parameters that make it this method)
 METHODS: dict[str, tuple[str, dict[str, Any]]] = {
     "ssc-0": ("ssctv_cli:SSC", {"fill": "zero"}),
@@ -15,6 +18,15 @@ METHODS: dict[str, tuple[str, dict[str, Any]]] = {
     "ssc-auto": ("ssctv_cli:AutoSSC", {}),
     "ssc": ("ssctv_cli:SSC", {}),
     "lrsc": ("ssctv_cli:LRSC", {}),
+    "ssc-outliers": ("ssctv_cli:SSC", {"error": "outliers", "max_iter": 150}),
+    "lrsc-outliers": ("ssctv_cli:LRSC", {"error": "outliers"}),
+    "rpca": (f"{_RIVALS}:RobustPCA", {}),
+    "ssc-omp": (f"{_RIVALS}:SSCOMP", {}),
+    "ensc": (f"{_RIVALS}:EnSC", {}),
+    "lsr": (f"{_RIVALS}:LSR", {}),
+    "tsc": (f"{_RIVALS}:TSC", {}),
+    "spectral": (f"{_RIVALS}:Spectral", {}),
+    "kmeans": (f"{_RIVALS}:KMeans", {}),
     "motion": ("ssctv_cli:MotionClustering", {}),
 }
 
@@ -29,33 +41,63 @@ def method_name(text: str) -> str:
     raise unknown("method", text, METHODS)
 
 
-def method_class(name: str) -> type:
+def method_class(name: str) -> Callable[..., Any]:
+    """The class that `name` stands for, or the user's function of (X, n_clusters)."""
     try:
         found = pkgutil.resolve_name(METHODS[name][0] if name in METHODS else name)
     except Exception as error:  # importing runs the user's code
         raise InputError(f"cannot import method {name!r}: {error}") from error
-    if not (isinstance(found, type) and hasattr(found, "fit")):
-        raise InputError(f"method {name!r} is not a class with a fit method")
+    if not (hasattr(found, "fit") if isinstance(found, type) else callable(found)):
+        raise InputError(f"method {name!r} is neither a class with a fit method nor a function")
     return found
 
 
 def make_method(name: str, n_clusters: int | None, seed: int, /, **settings: Any) -> Any:
     """The unfitted estimator. It gets the number of clusters and the seed if it takes them."""
-    cls = method_class(name)
-    accepted = signature(cls).parameters
+    method = method_class(name)
+    accepted = signature(method).parameters
+    takes_any = any(parameter.kind is parameter.VAR_KEYWORD for parameter in accepted.values())
     for key in settings:
         if key == "n_clusters":
             raise InputError(f"n_clusters is a key of the config, not a setting of {name}")
-        if key not in accepted:
+        if key not in accepted and not takes_any:
             raise unknown(f"setting of {name}", key, accepted)
-    count = "n_clusters" if "n_clusters" in accepted else "n_components"
-    offered = {count: n_clusters, "random_state": seed}
+    offered: dict[str, Any] = {"random_state": seed, "seed": seed}
+    if isinstance(method, type):
+        offered["n_clusters" if "n_clusters" in accepted else "n_components"] = n_clusters
     preset = METHODS[name][1] if name in METHODS else {}
-    return cls(**{k: v for k, v in offered.items() if k in accepted} | preset | settings)
+    settings = {key: value for key, value in offered.items() if key in accepted} | preset | settings
+    if isinstance(method, type):
+        return method(**settings)
+    try:
+        signature(method).bind_partial("X", n_clusters, **settings)
+    except TypeError as error:
+        raise InputError(f"method {name!r} must take (X, n_clusters) first: {error}") from error
+    return FunctionMethod(method, n_clusters, settings)
+
+
+@dataclass
+class FunctionMethod:
+    """A function of (X, n_clusters) as an estimator. It returns labels, or (labels, restored)."""
+
+    function: Callable[..., Any]
+    n_clusters: int | None
+    settings: dict[str, Any]
+    image_shape: tuple[int, ...] | None = None
+
+    def fit(self, X: Any) -> Self:
+        """Call the function, with `image_shape` too if it takes that."""
+        takes_shape = "image_shape" in signature(self.function).parameters
+        shape = {"image_shape": self.image_shape} if takes_shape else {}
+        answer = self.function(X, self.n_clusters, **shape | self.settings)
+        if isinstance(answer, tuple) and len(answer) == 2:
+            answer, self.restored_ = answer
+        self.labels_ = answer
+        return self
 
 
 def make_builtin(name: str, n_clusters: int | None, seed: int, **settings: Any) -> Any:
-    """For commands that need more of a method than its labels."""
+    """Like `make_method`, for commands that need more of a method than its labels."""
     if name not in METHODS:
         raise unknown("method", name, METHODS)
     return make_method(name, n_clusters, seed, **settings)

@@ -7,19 +7,22 @@ import numpy as np
 
 from ssctv_cli.core.graphs.links import heaviest_links, strongest_links
 from ssctv_cli.core.lengths import norms
-from ssctv_cli.core.repair.completion import complete
-from ssctv_cli.core.repair.fills import mean_fill
 from ssctv_cli.core.solvers.ssc import solve_ssc
 from ssctv_cli.core.types import Array, Expression, Matrix, Shape
 from ssctv_cli.errors import InputError
 from ssctv_cli.estimators.base import SubspaceClustering
 from ssctv_cli.estimators.checks import ERRORS, check_choice, check_integer, check_positive
+from ssctv_cli.estimators.fills import FILLS, fill_samples
 
-_OBSERVED_PASSES = 4
+_OBSERVED_PASSES = 4  # of fitting and refilling; the holes hardly change after that
+# Where the holes start. Under "observed" the other samples' holes enter the fit, so fill them well.
+_FIRST_FILL = {"drop": "mean", "observed": "subspace"}
 
 
 class SSC(SubspaceClustering):
     """Sparse subspace clustering (Elhamifar and Vidal 2013); see `core.solvers.ssc`.
+
+    With outliers, `cleaned_` holds C X: the data as the other samples explain it.
 
     Parameters
     ----------
@@ -27,7 +30,7 @@ class SSC(SubspaceClustering):
     error : "none" (exact data), "noise" (small and dense) or "outliers" (sparse).
     affine : whether subspaces need not pass through the origin. If not, and except with
         outliers, samples are scaled to unit length.
-    fill : the holes get each entry's "mean" or "zero"; or "drop" the entries that any sample
+    fill : the name of a fill (see `estimators.fills`); or "drop" the entries that any sample
         lacks; or fit each sample on its own "observed" entries (Yang, Robinson and Vidal 2015).
     alpha : the weight of the fit against sparsity.
     n_links : how many coefficients a sample keeps in the graph (the paper's T); 0 keeps all.
@@ -64,9 +67,10 @@ class SSC(SubspaceClustering):
         self.random_state = random_state
 
     def check_parameters(self) -> None:
+        """Refuse a parameter outside its range, by name."""
         check_choice("error", self.error, ERRORS)
         check_choice("affine", self.affine, [False, True])
-        check_choice("fill", self.fill, ["mean", "zero", "drop", "observed"])
+        check_choice("fill", self.fill, [*FILLS, *_FIRST_FILL])
         check_positive("alpha", self.alpha, most=1e9)
         check_integer("n_links", self.n_links, 0)
         check_positive("tol", self.tol, or_zero=True)
@@ -76,27 +80,30 @@ class SSC(SubspaceClustering):
             check_integer("max_iter", self.max_iter, 1)
 
     def _express(self, samples: Array, shape: Shape | None) -> Expression:
-        filled = np.nan_to_num(samples) if self.fill == "zero" else mean_fill(samples, shape)
+        filled = fill_samples(samples, _FIRST_FILL.get(self.fill, self.fill), shape)
         holes = np.isnan(samples)
-        if self.fill in ("zero", "mean") or not holes.any():
-            return replace(self._solve(filled)[0], filled=filled)
+        if self.fill in FILLS or not holes.any():
+            expression = self._solve(filled)[0]
+        else:
+            expression, filled = self._solve_around_holes(filled, holes)
+        cleaned = expression.coefficients @ filled if self.error == "outliers" else None
+        return replace(expression, filled=filled, cleaned=cleaned)
+
+    def _solve_around_holes(self, filled: Array, holes: Array) -> tuple[Expression, Array]:
+        """Fit on observed entries alone, and refill the holes from that fit."""
         shared = ~holes.any(axis=0)
         if self.fill == "drop" and not shared.any():
             raise InputError(
                 "fill='drop' leaves nothing, since every entry is missing in some sample; "
                 "use fill='observed'"
             )
-        if (
-            self.fill == "observed"
-        ):  # the other samples' holes still enter the fit, so fill them well
-            filled = complete(samples, shape)[0]
         for _ in range(1 if self.fill == "drop" else _OBSERVED_PASSES):
             fitted = (filled[:, shared], None) if self.fill == "drop" else (filled, ~holes)
             expression, lengths = self._solve(*fitted)
             filled = np.where(
-                holes, lengths * (expression.coefficients @ (filled / lengths)), samples
+                holes, lengths * (expression.coefficients @ (filled / lengths)), filled
             )
-        return replace(expression, filled=filled)
+        return expression, filled
 
     def _solve(self, filled: Array, observed: Array | None = None) -> tuple[Expression, Array]:
         """The solution, and the lengths by which the samples were divided for it."""

@@ -71,6 +71,7 @@ class SSCTV(SubspaceClustering):
         return {name: getattr(self, name) for name in names if getattr(self, name) is not None}
 
     def check_parameters(self) -> None:
+        """Refuse a parameter outside its range, by name."""
         check_choice("preset", self.preset, PRESETS)
         check_integer("n_links", self.n_links, 0)
         for name, value in self._given(*_OVERRIDES).items():

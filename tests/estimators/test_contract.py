@@ -13,6 +13,7 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 from samples import balls, subspaces, with_holes
 from ssctv_cli import LRSC, SSC, SSCTV, AutoSSC
 from ssctv_cli.core.metrics import clustering_error
+from ssctv_cli.estimators.checks import DataWarning
 
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
 IMAGES, MISSING, TRUTH = balls(spa=0.1)
@@ -80,10 +81,41 @@ def test_blank_images_are_flagged_and_harm_nothing(make):
 def test_a_pixel_missing_everywhere_is_filled_from_around(make):
     damaged = DAMAGED.copy()
     damaged[:, 10, 10] = np.nan
-    filled = make(3).fit(damaged).restored_[:, 10, 10]
+    with pytest.warns(DataWarning, match="1 of a sample's 400 values are missing in every"):
+        filled = make(3).fit(damaged).restored_[:, 10, 10]
     assert abs(filled.mean() - IMAGES[:, 9:12, 9:12].mean()) < 25
 
 
+def test_images_that_share_no_pixel_are_named_a_guess(make):
+    halves = IMAGES.astype(float)
+    halves[:20, :10] = halves[20:, 10:] = np.nan
+    with pytest.warns(DataWarning, match="share no observed value with the other"):
+        make(3).fit(halves)
+
+
+def test_a_baseline_changes_nothing(make):
+    plain, raised = make(3).fit(DAMAGED), make(3).fit(DAMAGED + 30_000)
+    np.testing.assert_array_equal(raised.labels_, plain.labels_)
+    np.testing.assert_allclose(raised.restored_ - 30_000, plain.restored_, atol=0.01)
+
+
+def test_wild_values_spoil_nothing_and_stay(make):
+    wild = np.zeros_like(MISSING)
+    wild[4, 10, 8:11] = True
+    plain = make(3).fit(with_holes(DAMAGED, wild))
+    with pytest.warns(DataWarning, match="--missing-value -9999"):
+        model = make(3).fit(np.where(wild, -9999, DAMAGED))
+    np.testing.assert_array_equal(model.labels_, plain.labels_)
+    np.testing.assert_array_equal(model.restored_, np.where(wild, -9999, plain.restored_))
+
+
+def test_small_integer_types_count_as_numbers(make):
+    points = subspaces((100, 100, 100))[0]
+    labels = make(np.uint8(10)).fit_predict(points)
+    np.testing.assert_array_equal(labels, make(10).fit_predict(points))
+
+
+@pytest.mark.filterwarnings("ignore::ssctv_cli.estimators.checks.DataWarning")
 def test_smallest_inputs(make):
     assert not make(1).fit_predict(DAMAGED).any()
     assert list(make(2).fit_predict(DAMAGED[[0, 30]])) == [0, 1]

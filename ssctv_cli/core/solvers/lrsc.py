@@ -44,6 +44,7 @@ def polynomial_threshold(values: Array, alpha: float, tau: float | None) -> Arra
 
 
 def without_noise(samples: Array, alpha: float, tau: float | None) -> Array:
+    """The minimiser A for noise: X with its singular values polynomially thresholded."""
     vectors, values = left_singular(samples)
     gains = polynomial_threshold(values, alpha, tau) / values
     return (vectors * gains) @ (vectors.T @ samples)

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from scipy.optimize import approx_fprime
+from scipy.optimize import approx_fprime, minimize
 
 from ssctv_cli.core.lengths import unit_rows
 from ssctv_cli.core.solvers import tv
@@ -88,6 +88,26 @@ def test_printed_rounds_follow_equations_6_to_9(images):
     np.testing.assert_allclose(found.filled, Y, atol=2e-5)
     np.testing.assert_allclose(found.coefficients, C, atol=2e-5)
     assert np.abs(Y - start).max() > 0.05
+
+
+@pytest.mark.parametrize("shape", [(4, 5), None])
+def test_calibrated_y_minimises_the_objective_for_its_c(images, shape):
+    (start, holes), D = images, difference_matrix(4, 5)
+    settings = Settings(0.3, 10, 20, 600, descent_time=2, tv_steps=8)
+    found = solve_ssctv(start, holes, shape, settings)
+    Y, rest = found.filled.astype(float), np.eye(7) - found.coefficients
+    rho = 20 / np.abs(Y @ Y.T - np.diag((Y * Y).sum(axis=1))).max(axis=1).min()
+
+    def objective(hidden):
+        trial = start.copy()
+        trial[holes] = hidden
+        smooth_tv = np.sqrt(((D @ trial.T) ** 2).sum(axis=0) + 1e-9).sum()
+        return rho / 2 * np.sum((rest @ trial) ** 2) + 0.3 * smooth_tv * bool(shape)
+
+    best = minimize(objective, start[holes], method="L-BFGS-B", tol=1e-10)
+    np.testing.assert_allclose(Y[holes], best.x, atol=3e-3)
+    np.testing.assert_allclose(Y[~holes], start[~holes], atol=1e-7)
+    assert np.abs(start[holes] - best.x).max() > 0.1
 
 
 def test_momentum_ends_where_plain_descent_does_in_the_same_time(images):

@@ -1,0 +1,34 @@
+"""Find the few values that lie far outside all others, such as -9999 among 0..1."""
+
+import numpy as np
+
+from ssctv_cli.core.types import Array
+
+_MOST_WILD = 0.01  # the share at each end. More would take thin bright strokes for wild values
+_GAP = 10  # in widths of the tame range. Less would cut the tail off data with highlights
+_GLIMPSE = 20_000  # this many values place the quantiles well enough
+
+
+def wild_values(values: Array) -> Array:
+    """A mask of the values that an empty gap, ten times as wide as all the rest, sets apart.
+
+    The tame range starts between two quantiles, and grows over every value within ten of its
+    widths until it meets no more. So a long tail, which has no such gap, is never wild.
+    """
+    wild = np.zeros(values.shape, bool)
+    places = np.random.default_rng(0).integers(values.size, size=_GLIMPSE)
+    glimpse = values.flat[places].astype(float)
+    glimpse = glimpse[np.isfinite(glimpse)]
+    if not len(glimpse):
+        return wild
+    low, high = np.quantile(glimpse, [_MOST_WILD, 1 - _MOST_WILD], method="nearest")
+    least, most = np.fmin.reduce(values, None), np.fmax.reduce(values, None)
+    while low < high:
+        floor, ceiling = low - _GAP * (high - low), high + _GAP * (high - low)
+        if floor <= least and most <= ceiling:
+            break
+        tame = values[(values >= floor) & (values <= ceiling)]
+        if (tame.min(), tame.max()) == (low, high):
+            return (values < floor) | (values > ceiling)
+        low, high = np.float64(tame.min()), np.float64(tame.max())
+    return wild
