@@ -35,7 +35,7 @@ def corrupt(
     DATASETS are benchmark names (by default yaleb, usps and coil20), or your folders or arrays.
     """
     from ssctv_cli.datasets.catalog import TABLE1, dataset_name, load_images, own_data
-    from ssctv_cli.datasets.masks import Damage
+    from ssctv_cli.datasets.damage import Damage
     from ssctv_cli.datasets.own import as_image_set
     from ssctv_cli.files.output import output_folder
     from ssctv_cli.inputs.collection import Reading

@@ -1,14 +1,16 @@
 """The benchmark data sets by name, and their prepared copies in the data folder."""
 
-import logging
 import re
 from dataclasses import dataclass
 from pathlib import Path
+
+import numpy as np
 
 from ssctv_cli.core.types import Array
 from ssctv_cli.datasets.sources import digits, faces, motion, objects
 from ssctv_cli.datasets.sources.source import Content
 from ssctv_cli.errors import InputError, unknown
+from ssctv_cli.files.images.listing import list_images
 from ssctv_cli.files.saved_arrays import load_arrays
 
 SOURCES = {
@@ -29,7 +31,6 @@ SOURCES = {
 TABLE1 = ("yaleb", "usps", "coil20")
 MOTION_SETS = ("hopkins155", "kt3dmoseg")
 IMAGE_SETS = tuple(name for name in SOURCES if name not in MOTION_SETS)
-log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -41,6 +42,12 @@ class ImageSet:
     labels: Array
     groups: tuple[int, ...] = ()
     per_class: int | None = None
+    files: tuple[str, ...] = ()  # the images' names, if they came as files
+
+    @property
+    def n_classes(self) -> int:
+        """How many different labels there are."""
+        return len(np.unique(self.labels))
 
 
 def _spelled(text: str) -> str:
@@ -62,19 +69,24 @@ def dataset_name(text: str) -> str:
 def own_data(text: str, base: Path) -> Path | None:
     """The user's file or folder, if `text` means one and not a benchmark.
 
-    A bare benchmark name is the benchmark, even beside a folder of that name, which often holds
-    its unpacked download.
+    The paper's sets always mean the benchmark, so that its configs work beside their unpacked
+    downloads. Other names, such as `fashion`, give way to a folder of images.
     """
     path = base / Path(text.replace("\\", "/")).expanduser()
-    if _spelled(text) in _BY_SPELLING:
-        if path.exists():
-            log.warning("%s is the benchmark; for your own %s, write ./%s", text, path, text)
-        return None
+    if name := _BY_SPELLING.get(_spelled(text)):
+        return path if name not in TABLE1 and _holds_images(path) else None
     if path.exists():
         return path
     if re.search(r"[./\\]", text):
         raise InputError(f"no such file or folder: {path}")
     return None
+
+
+def _holds_images(path: Path) -> bool:
+    try:
+        return path.is_dir() and bool(list_images(path))
+    except InputError:
+        return False
 
 
 def prepared_path(name: str, data_dir: Path) -> Path:

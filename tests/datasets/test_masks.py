@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ssctv_cli.datasets.catalog import ImageSet
-from ssctv_cli.datasets.masks import Damage
+from ssctv_cli.datasets.damage import Damage
 from ssctv_cli.datasets.protocol import ImageTrials
 from ssctv_cli.datasets.sequences import Sequence, SequenceTrials
 

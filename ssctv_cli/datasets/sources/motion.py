@@ -73,4 +73,5 @@ KT3DMOSEG = Source(
     n_members=22,
     decode=_kt3d,
     digest="b8edef928de830a56651772cb344b0206203342c932f0493c0c5f19167fef19b",
+    half_frame=621,
 )

@@ -36,6 +36,7 @@ class Source:
     image_size: tuple[int, int] | None = None  # (height, width) in the experiments
     groups: tuple[int, ...] = ()  # a trial's classes lie within one run of these lengths
     per_class: int | None = None  # a trial draws this many images of a class
+    half_frame: float = 1  # for tracks: half the frame's width, in their units
 
 
 def github(repository: str, commit: str, path: str | None = None) -> str:
