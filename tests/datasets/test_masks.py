@@ -50,5 +50,5 @@ def test_track_damage_has_the_stated_shares():
     sequence = Sequence(np.zeros((500, 30, 2)), np.zeros(500))
     problem = SequenceTrials({"a": sequence}, lost=0.2, corrupted=0.05, seed=0).problem("a")
     assert problem.missing.mean() == pytest.approx(0.2, abs=0.02)
-    assert (problem.samples != 0).mean() == pytest.approx(0.05, abs=0.01)
-    assert not sequence.tracks.any()
+    assert (problem.seen[~problem.missing] != 0).mean() == pytest.approx(0.05, abs=0.01)
+    assert not problem.samples.any()
