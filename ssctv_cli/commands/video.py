@@ -1,8 +1,12 @@
 from pathlib import Path
+from typing import Any
 
 import click
 
 from ssctv_cli.commands import options
+from ssctv_cli.errors import InputError
+
+_LISTED = 30
 
 
 @click.command()
@@ -16,26 +20,33 @@ def video(
     out: Path,
     mask: Path | None,
     mask_marks: str | None,
-    missing_value: tuple[float, ...] | None,
+    missing_value: Any,
 ) -> None:
     """Split a video into its shots.
 
     INPUT is a video file, or a folder or array of frames.
     """
-    from ssctv_cli.core.motion.shots import find_shots
-    from ssctv_cli.files.atomic import write_text
-    from ssctv_cli.files.output import output_folder
-    from ssctv_cli.inputs.frames import read_frames
-    from ssctv_cli.inputs.holes import Holes
-    from ssctv_cli.reports.motion_plots import save_timeline
+    from ssctv_cli.core.shots.splitting import find_shots
+    from ssctv_cli.files.output import staged_results
+    from ssctv_cli.inputs.frames import holds_pictures, read_picture_frames, read_video_frames
+    from ssctv_cli.reports.timeline import save_timeline, segments_csv
 
-    with output_folder(out, "video", ["segments.csv", "timeline.png"], [source, mask]) as staging:
-        frames = read_frames(source, Holes(mask, mask_marks, missing_value))
-        shots = find_shots(frames, k)
-        spans = zip(shots.starts, [*shots.starts[1:], len(frames)], strict=True)
-        rows = "".join(f"{start},{end},{i}\n" for i, (start, end) in enumerate(spans))
-        write_text(staging / "segments.csv", f"start,end,cluster\n{rows}")
-        save_timeline(frames, shots, staging / "timeline.png")
-    starts = ", ".join(map(str, shots.starts))
-    click.echo(f"{len(frames)} frames in {len(shots.starts)} segment(s), which start at {starts}")
+    names = ["segments.csv", "timeline.png"]
+    with staged_results(out, "video", [source, mask], names=names) as staging:
+        if holds_pictures(source):
+            from ssctv_cli.inputs.holes import Holes
+
+            frames = read_picture_frames(source, Holes(mask, mask_marks, missing_value))
+        elif mask or mask_marks or missing_value:
+            raise InputError("holes can be marked in a folder of frames, but not in a video file")
+        else:
+            frames = read_video_frames(source)
+        shots = find_shots(frames.pixels, k)
+        (staging / "segments.csv").write_bytes(segments_csv(shots, frames.times).encode())
+        save_timeline(frames.pixels, shots, staging / "timeline.png")
+    starts = ", ".join(map(str, shots.starts[:_LISTED])) + ", ..." * (len(shots.starts) > _LISTED)
+    click.echo(
+        f"{len(frames.pixels)} frames in {len(shots.starts)} segment(s) of "
+        f"{max(shots.scenes) + 1} scene(s), which start at {starts}"
+    )
     click.echo(f"Wrote segments.csv and timeline.png to {out}")

@@ -48,11 +48,17 @@ class Video:
         return round(self.seconds * self.rate)
 
     def frames(
-        self, size: tuple[int, int] | None = None, *, grey: bool = False, quiet: bool = False
+        self,
+        size: tuple[int, int] | None = None,
+        *,
+        grey: bool = False,
+        quiet: bool = False,
+        draft: bool = False,
     ) -> Iterator[Frame]:
         """Decode to (height, width, 3) RGB, or (height, width) if `grey`, at full or given `size`.
 
-        Frames that cannot be decoded are left out, with a warning unless `quiet`.
+        Frames that cannot be decoded are left out, with a warning unless `quiet`. A `draft`
+        skips the decoder's smoothing of block edges, which much smaller frames do not show.
         """
         height, width = size or (self.height, self.width)
         if self.quarter_turns % 2:
@@ -61,6 +67,8 @@ class Video:
         layout = "gray" if grey else "rgb24"
         count, origin, end = 0, None, 0.0
         with _opened(self.path) as stream:
+            if draft:
+                stream.codec_context.options = {"skip_loop_filter": "all"}
             for frame in _decoded(stream, quiet):
                 shown = frame.time if frame.time is not None else end + (origin or 0)
                 origin = shown if origin is None else origin

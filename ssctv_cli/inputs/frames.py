@@ -1,71 +1,94 @@
-"""The frames of a video file or a folder, shrunk as they are decoded."""
+"""The frames of a video file, a folder or an array, small enough to hold them all."""
 
-import logging
+from collections.abc import Iterable
+from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
+from sys import stderr
+from typing import TYPE_CHECKING, TypeVar
 
 import numpy as np
-from tqdm import tqdm
 
 from ssctv_cli.core.types import Array
 from ssctv_cli.errors import InputError
-from ssctv_cli.files.images.listing import is_listing
-from ssctv_cli.inputs.collection import Reading
-from ssctv_cli.inputs.holes import Holes
-from ssctv_cli.inputs.image_files import working_size
-from ssctv_cli.inputs.opening import open_input
+from ssctv_cli.files.video import open_video
 
-MAX_FRAMES = 400_000  # over four hours, and 2.6 GiB
-log = logging.getLogger(__name__)
+if TYPE_CHECKING:
+    from ssctv_cli.inputs.holes import Holes
+
+MAX_FRAMES = 400_000  # over four hours, and 1.5 GiB
+_SMALL_PIXELS = 36 * 36
+_PICTURE_SUFFIXES = (".zip", ".npy", ".npz", ".tif", ".tiff")
+_CHUNK = 512  # frames whose holes are filled from each other
+T = TypeVar("T")
 
 
-def read_frames(path: Path, holes: Holes) -> Array:
-    """(n, h, w, channels), with NaN in the holes."""
-    if is_listing(path) or path.suffix.lower() in (".npy", ".npz"):
-        frames = open_input(path, Reading(holes=holes), lambda n, _: _check_length(path, n)).samples
-        if frames.ndim < 3:
-            raise InputError(f"{path} must hold frames as (n, h, w) or (n, h, w, channels)")
-        return frames.reshape(*frames.shape[:3], -1)
-    if holes != Holes():
-        raise InputError("holes can be marked in a folder of frames, but not in a video file")
-    try:
-        import av
-    except ImportError as error:
-        raise InputError(
-            'reading a video file needs the `video` extra: pip install ".[video]" in the checkout'
-        ) from error
-    try:
-        # With an open file and no protocols, a playlist cannot send the decoder elsewhere.
-        with (
-            path.open("rb") as file,
-            av.open(file, "r", options={"protocol_whitelist": "none"}) as container,
-        ):
-            if not container.streams.video:
-                raise InputError(f"{path} has no video in it")
-            stream = container.streams.video[0]
-            stream.thread_type = "AUTO"
-            _check_length(path, stream.frames)
-            height, width = working_size(stream.height or 1, stream.width or 1)
-            scaler = av.video.reformatter.VideoReformatter()
-            decoded = tqdm(
-                container.decode(stream), total=stream.frames or None, unit="frame", delay=0.5
-            )
-            small = (
-                scaler.reformat(frame, width, height, "rgb24", interpolation="AREA").to_ndarray()
-                for frame in islice(decoded, MAX_FRAMES + 1)
-            )
-            frames = np.fromiter(small, np.dtype((np.uint8, (height, width, 3))))
-            stated = (container.duration or 0) / av.time_base * (stream.average_rate or 0)
-            if len(frames) < 0.9 * (stream.frames or stated) - 1:
-                log.warning(
-                    "%s ends after %d frames, sooner than it says: cut off?", path, len(frames)
-                )
-    except av.FFmpegError as error:
-        raise InputError(f"{path} is not a video, or is damaged: {error.strerror}") from error
+@dataclass(frozen=True)
+class SmallFrames:
+    """Frames without holes, and their times if the input has any."""
+
+    pixels: Array  # (n, h, w, channels) uint8
+    times: Array | None  # in seconds: when each frame starts, and then when the last one ends
+
+
+def holds_pictures(path: Path) -> bool:
+    """Whether the input is a folder, archive or array of frames, and so not a video file."""
+    return path.is_dir() or path.suffix.lower() in _PICTURE_SUFFIXES
+
+
+def size_within(height: int, width: int, pixels: int) -> tuple[int, int]:
+    """The size of the same proportions that has at most about so many pixels."""
+    scale = min((pixels / (height * width)) ** 0.5, 1)
+    return max(round(height * scale), 1), max(round(width * scale), 1)
+
+
+def with_progress(frames: Iterable[T], total: int) -> Iterable[T]:
+    """Show a progress bar, if there is a terminal to show it."""
+    if not stderr.isatty():
+        return frames
+    from tqdm import tqdm
+
+    return tqdm(frames, total=total or None, unit="frame", delay=0.5, leave=False)
+
+
+def read_video_frames(path: Path) -> SmallFrames:
+    """Shrink a video file's frames as they are decoded."""
+    video = open_video(path)
+    _check_length(path, video.stated_frames)
+    size = size_within(video.height, video.width, _SMALL_PIXELS)
+    decoded = with_progress(video.frames(size, draft=True), video.stated_frames)
+    record = np.dtype([("pixels", np.uint8, (*size, 3)), ("start", float), ("end", float)])
+    frames = np.fromiter(islice(decoded, MAX_FRAMES + 1), record)
     _check_length(path, len(frames))
-    if not len(frames):
-        raise InputError(f"{path} has no frames")
-    return frames
+    return SmallFrames(frames["pixels"], np.r_[frames["start"], frames["end"][-1]])
+
+
+def read_picture_frames(path: Path, holes: "Holes") -> SmallFrames:
+    """Read a folder or array of frames, and fill its holes."""
+    from ssctv_cli.inputs.collection import Reading
+    from ssctv_cli.inputs.opening import open_input
+
+    frames = open_input(path, Reading(holes=holes), lambda n, _: _check_length(path, n)).samples
+    if frames.ndim < 3:
+        raise InputError(f"{path} must hold frames as (n, h, w) or (n, h, w, channels)")
+    return SmallFrames(filled_bytes(frames.reshape(*frames.shape[:3], -1)), None)
+
+
+def filled_bytes(frames: Array) -> Array:
+    """(n, h, w, channels) frames in any unit, with NaN in their holes, as whole uint8 frames."""
+    if np.isinf(frames).any():
+        raise InputError("the frames hold an infinity; mark missing pixels with NaN")
+    low, high = float(np.fmin.reduce(frames, None)), float(np.fmax.reduce(frames, None))
+    whole = np.zeros(frames.shape, np.uint8)
+    for chunk in np.array_split(np.arange(len(frames)), -(-len(frames) // _CHUNK)):
+        planes = np.moveaxis((frames[chunk] - low) / (high - low or 1), 3, 1).astype(np.float32)
+        if np.isnan(planes).any() and not np.isnan(planes).all():
+            from ssctv_cli.core.repair.completion import complete
+
+            rows = np.ascontiguousarray(planes).reshape(len(planes), -1)
+            planes = complete(rows, (planes.shape[2], planes.shape[3]))[0].reshape(planes.shape)
+        whole[chunk] = np.rint(255 * np.moveaxis(np.nan_to_num(planes), 1, 3).clip(0, 1))
+    return whole
 
 
 def _check_length(path: Path, n_frames: int) -> None:

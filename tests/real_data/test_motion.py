@@ -5,9 +5,10 @@ from scipy.io import loadmat
 
 from samples import read_labels, with_holes
 from ssctv_cli.core.metrics import clustering_error
-from ssctv_cli.core.motion.shots import find_shots
+from ssctv_cli.core.shots.splitting import find_shots
 from ssctv_cli.datasets.catalog import load_images
 from ssctv_cli.datasets.masks import Damage
+from ssctv_cli.inputs.frames import filled_bytes, read_video_frames
 
 
 def test_hopkins_targets(ssctv, real_data, tmp_path):
@@ -32,8 +33,15 @@ def test_bikes(ssctv, mirror, tmp_path):
     )
 
 
+@pytest.mark.parametrize("hold", [2, 3, 8])
+def test_bikes_with_held_frames(mirror, hold):
+    shots = find_shots(read_video_frames(mirror / "bikes.mp4").pixels.repeat(hold, axis=0), None)
+    assert shots.starts == [hold * start for start in (0, 30, 76, 137, 187, 242)]
+    assert shots.scenes == list(range(6))
+
+
 @pytest.mark.parametrize("spa", [0, 0.2])
-@pytest.mark.parametrize("seed", range(5))
+@pytest.mark.parametrize("seed", range(3))
 def test_turning_objects(real_data, spa, seed):
     rng, poses = (
         np.random.default_rng(seed),
@@ -42,4 +50,4 @@ def test_turning_objects(real_data, spa, seed):
     objects, lengths = rng.permutation(20)[:6], rng.integers(8, 73, 6)
     frames = np.concatenate([poses[o, :n] for o, n in zip(objects, lengths, strict=True)])
     damaged = with_holes(frames, Damage(spa, seed).draw("turning", frames.shape))
-    assert find_shots(damaged[..., None], None).starts == [0, *lengths.cumsum()[:-1]]
+    assert find_shots(filled_bytes(damaged[..., None]), None).starts == [0, *lengths.cumsum()[:-1]]

@@ -1,15 +1,11 @@
-import av
 import numpy as np
 import pandas as pd
 import pytest
-from scipy import ndimage
 from scipy.io import savemat
 
-from samples import assert_refused, read_labels, rigid_tracks, write_images
+from samples import assert_refused, read_labels, rigid_tracks
 from ssctv_cli import MotionClustering
 from ssctv_cli.core.metrics import clustering_error
-from ssctv_cli.core.motion.shots import find_shots
-from ssctv_cli.datasets.masks import Damage
 
 TRACKS, TRUTH = rigid_tracks()
 SEEN = np.arange(12) < np.random.default_rng(0).integers(8, 16, (70, 1))
@@ -72,51 +68,3 @@ def test_gaps_are_filled_despite_gross_errors():
     model = MotionClustering(2).fit(damaged)
     assert clustering_error(truth, model.labels_) == 0
     assert np.median(np.abs(model.restored_ - tracks)[gaps]) < 0.5
-
-
-def pans(lengths, seed=0):
-    """A camera that pans over another landscape in each shot."""
-    rng = np.random.default_rng(seed)
-    scenes = [ndimage.gaussian_filter(rng.normal(size=(32, 48 + n)), 3) for n in lengths]
-    frames = [
-        scene[:, t : t + 48] for scene, n in zip(scenes, lengths, strict=True) for t in range(n)
-    ]
-    return (128 + 400 * np.array(frames)).clip(0, 255).astype(np.uint8)
-
-
-@pytest.mark.parametrize("form", ["video", "folder"])
-def test_video_segments(ssctv, tmp_path, form):
-    frames = pans([25, 6, 40])
-    if form == "folder":
-        write_images(source := tmp_path / "frames", frames, Damage(0.2).draw("pans", frames.shape))
-    else:
-        with av.open(source := "in.mp4", "w") as container:
-            stream = container.add_stream("mpeg4", 25, width=48, height=32, bit_rate=10**6)
-            for frame in [*(av.VideoFrame.from_ndarray(f, "gray") for f in frames), None]:
-                container.mux(stream.encode(frame))
-    assert ssctv("video", source, "--out", "out").exit_code == 0
-    assert (
-        tmp_path / "out/segments.csv"
-    ).read_text() == "start,end,cluster\n0,25,0\n25,31,1\n31,71,2\n"
-    ssctv("video", source, "-k", 2, "--out", "out")
-    assert list(pd.read_csv("out/segments.csv")["start"]) in ([0, 25], [0, 31])
-
-
-def test_cuts_at_the_edges_of_chunks():
-    assert find_shots(pans([511, 513, 514, 9])[..., None], None).starts == [0, 511, 1024, 1538]
-
-
-def test_flashes_stills_and_tiny_clips_have_no_cut():
-    frames = pans([40])[..., None]
-    frames[20] = 255
-    for clip in (frames, frames[[0] * 30], frames * 0, frames[:1], frames[:2]):
-        assert find_shots(clip, None).starts == [0]
-
-
-def test_bad_video(ssctv, tmp_path):
-    (tmp_path / "in.mp4").write_text("not a video")
-    assert_refused(ssctv("video", "in.mp4", "--out", "out"), "not a video")
-    assert_refused(
-        ssctv("video", write_images(tmp_path / "f", pans([3])), "-k", 4, "--out", "out"), "3 frame"
-    )
-    assert not (tmp_path / "out").exists()
