@@ -1,6 +1,7 @@
 """The error that users can fix, and the wording that its messages share."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from difflib import get_close_matches
 
 
@@ -14,3 +15,12 @@ def unknown(kind: str, name: object, valid: Iterable[str]) -> InputError:
     nearest = get_close_matches(str(name).lower(), valid, n=1, cutoff=0.5)
     hint = f"did you mean {nearest[0]!r}?" if nearest else f"choose from {', '.join(valid)}"
     return InputError(f"unknown {kind} {name!r}: {hint}")
+
+
+@contextmanager
+def located(where: object) -> Iterator[None]:
+    """Put the file or key that is being read in front of an error's message."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{where}: {error}") from error

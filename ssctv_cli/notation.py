@@ -38,3 +38,8 @@ def numbers(value: object) -> tuple[float, ...]:
 def dimensions(shape: tuple[int, ...]) -> str:
     """A shape as people write it, such as 48x42."""
     return "x".join(map(str, shape))
+
+
+def spelled(settings: dict[str, object]) -> str:
+    """Settings as text, such as `alpha=10, error=noise`."""
+    return ", ".join(f"{key}={value}" for key, value in settings.items())

@@ -26,6 +26,10 @@ class Score:
     decimals: int  # shown in tables
     compute: Callable[..., float]
 
+    def recorded(self, *arguments: object) -> float:
+        """The score, with the digits that trials.csv keeps."""
+        return round(self.compute(*arguments), self.decimals + 2)
+
 
 def mistakes(truth: Array, labels: Array) -> Array:
     """Mark the samples that are wrong under the best one-to-one matching of labels."""

@@ -1,15 +1,25 @@
-"""An experiment's YAML file, validated."""
+"""An experiment's YAML file, validated. docs/configs.md describes the keys."""
 
-import re
+from math import prod
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
-import yaml
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ValidationError,
+    field_validator,
+    model_validator,
+)
 
-from ssctv_cli.datasets.masks import PAPER_MAX_SIDE
+from ssctv_cli.datasets.damage import PAPER_MAX_SIDE
 from ssctv_cli.errors import InputError, unknown
+from ssctv_cli.estimators.fills import fill_name
 from ssctv_cli.estimators.registry import method_name
+from ssctv_cli.files.yaml_file import read_yaml
 from ssctv_cli.notation import fraction, image_size
 
 _PACKAGE = Path(__file__).parents[1]
@@ -18,6 +28,8 @@ STANDARD_CONFIGS = next(
     (folder for folder in [_PACKAGE / "configs"] if folder.is_dir()), _PACKAGE.parent / "configs"
 )
 MAX_TRIALS = 10_000
+MAX_GRID = 1000
+ANY_SET = "*"  # in `per_class`
 
 
 def _listed(value: Any) -> list[Any]:
@@ -33,38 +45,132 @@ def _not_boolean(value: Any) -> Any:
     return value
 
 
+def _class_count(value: Any) -> int | str:
+    text = str(value).strip().lower().removesuffix(".0")
+    if text != "all" and not (text.isdecimal() and int(text)):
+        raise ValueError(f"must be a whole number from 1, or `all`, not {value}")
+    return text if text == "all" else int(text)
+
+
+def _keyed(value: Any) -> dict[Any, Any]:
+    """A list as a mapping with no values."""
+    return value if isinstance(value, dict) else dict.fromkeys(map(str, _listed(value)))
+
+
+def _for_any_set(value: Any) -> dict[Any, Any]:
+    return value if isinstance(value, dict) else {ANY_SET: value}
+
+
+_SEVERAL = (
+    Field(min_length=1),
+    BeforeValidator(_listed),
+    AfterValidator(lambda values: [v for i, v in enumerate(values) if v not in values[:i]]),
+)
 Fraction = Annotated[float, BeforeValidator(fraction)]
+Fractions = Annotated[list[Fraction], *_SEVERAL]
 Whole = Annotated[int, BeforeValidator(_not_boolean)]
-Method = Annotated[str, AfterValidator(method_name)]
-_SEVERAL = (BeforeValidator(_listed), AfterValidator(lambda values: list(dict.fromkeys(values))))
+Count = Annotated[Whole, Field(ge=1)]
+MethodName = Annotated[str, AfterValidator(method_name)]
+Direction = Annotated[Literal["rows", "columns"], BeforeValidator(lambda text: str(text).lower())]
+Grid = dict[str, Annotated[list[Any], Field(min_length=1)]]
 
 
-class Config(BaseModel):
-    """docs/commands.md describes the keys."""
+class Keys(BaseModel):
+    """Keys in any case, with - or _. An unknown one is refused, and an empty one is left out."""
 
-    model_config = ConfigDict(frozen=True)
+    model_config = ConfigDict(frozen=True, coerce_numbers_to_str=True, str_strip_whitespace=True)
 
-    format: Literal[1] = 1
-    dataset: str
-    n_clusters: Annotated[list[Annotated[Whole, Field(ge=1)]], Field(min_length=1), *_SEVERAL]
-    spa: Annotated[list[Fraction], Field(min_length=1), *_SEVERAL] = [0.1, 0.2, 0.3]
-    methods: Annotated[list[Method], Field(min_length=1), *_SEVERAL] = [
-        "ssc-0",
-        "ssc-ave",
-        "ssc-tv",
-        "ssc-auto",
+    @model_validator(mode="before")
+    @classmethod
+    def _known(cls, given: Any) -> dict[str, Any]:
+        if not isinstance(given, dict):
+            raise ValueError(f"expected `key: value`, not {given}")
+        keys = {str(key).lower().replace("-", "_"): value for key, value in given.items()}
+        for key in keys:
+            if key not in cls.model_fields:
+                raise unknown("key", key, cls.model_fields)
+        return {key: value for key, value in keys.items() if value is not None}
+
+
+class Entry(Keys):
+    """One item of `methods`."""
+
+    method: MethodName
+    name: Annotated[str, Field(pattern=r"^[^\x00-\x1f]+$")] | None = None
+    fill: Annotated[str, AfterValidator(fill_name)] | None = None
+    settings: dict[str, Any] = {}
+    sweep: Grid = {}
+    tune: Grid = {}
+
+    @model_validator(mode="after")
+    def _each_setting_once(self) -> Self:
+        given = [*self.settings, *self.sweep, *self.tune, *["fill"] * bool(self.fill)]
+        for key in given:
+            if given.count(key) > 1:
+                raise ValueError(f"{key} is given twice among fill, settings, sweep and tune")
+        if (size := prod(map(len, (self.sweep | self.tune).values()))) > MAX_GRID:
+            raise ValueError(f"sweep and tune make {size:,} combinations; at most {MAX_GRID:,}")
+        return self
+
+
+class Tuning(Keys):
+    """The trials on which `tune` picks: with each cell's own damage, unless one is named."""
+
+    trials: Count = Field(3, le=MAX_TRIALS)
+    damage: str | None = None
+    spa: Fraction | None = None
+
+    def share(self, own: float) -> float:
+        """The damaged share to tune on, for a cell whose own share is `own`."""
+        return own if self.spa is None else self.spa
+
+
+class Config(Keys):
+    """A whole experiment. Format 2 only adds keys, so a file of format 1 reads as it is."""
+
+    format: Literal[1, 2] = 2
+    dataset: Annotated[list[str], *_SEVERAL]
+    n_clusters: Annotated[
+        list[Annotated[int | Literal["all"], BeforeValidator(_class_count)]], *_SEVERAL
     ]
-    settings: dict[Method, dict[str, Any]] = {}
-    trials: Whole = Field(20, ge=1, le=MAX_TRIALS)
+    spa: Fractions = [0.1, 0.2, 0.3]
+    damage: Annotated[
+        dict[str, Fractions | None], Field(min_length=1), BeforeValidator(_keyed)
+    ] = {}
+    methods: Annotated[list[Entry], *_SEVERAL] = [
+        Entry(method=name) for name in ("ssc-0", "ssc-ave", "ssc-tv", "ssc-auto")
+    ]
+    settings: dict[MethodName, dict[str, Any]] = {}
+    tuning: Tuning = Tuning()
+    trials: Count = Field(20, le=MAX_TRIALS)
     seed: Whole = Field(0, ge=0)
     per_image: bool = False
-    max_side: Whole = Field(PAPER_MAX_SIDE, ge=1)
-    per_class: Annotated[Whole, Field(ge=1)] | None = None
-    gross_errors: Fraction = 0.0  # for Hopkins 155
+    max_side: Count = PAPER_MAX_SIDE
+    per_class: Annotated[dict[str, Count], BeforeValidator(_for_any_set)] = {}
+    gross_errors: Fraction = 0.0  # for tracks
     # For a user's own data:
     name: Annotated[str, Field(pattern=r"^\w[\w .-]*$")] | None = None
     labels: str = "input"
     shape: Annotated[tuple[int, int], BeforeValidator(image_size)] | None = None
+    variable: str | None = None
+    samples: Direction | None = None
+    pixel_order: Direction | None = None
+    label_column: str | None = None
+
+    @property
+    def tunes(self) -> bool:
+        """Whether any method has settings to pick."""
+        return any(entry.tune for entry in self.methods)
+
+    @field_validator("dataset", mode="before")
+    @classmethod
+    def _path_is_whole(cls, value: Any) -> Any:
+        return [value] if isinstance(value, str) else value  # a path may hold a comma
+
+    @field_validator("methods", mode="before")
+    @classmethod
+    def _bare_names(cls, value: Any) -> list[Any]:
+        return [{"method": item} if isinstance(item, str) else item for item in _listed(value)]
 
 
 def config_path(name: str) -> Path:
@@ -81,44 +187,33 @@ def config_path(name: str) -> Path:
 
 
 def load_config(path: Path, **overrides: Any) -> Config:
+    """Read and check a config. An override of `methods` picks the file's own entries first."""
     try:
-        keys = yaml.load(path.read_bytes(), _Loader)
-        if not isinstance(keys, dict):
-            raise InputError("expected lines of `key: value`")
-        keys = {str(key).lower().replace("-", "_"): value for key, value in keys.items()}
-        for key in keys:
-            if key not in Config.model_fields:
-                raise unknown("key", key, Config.model_fields)
-        return Config(
-            **{key: value for key, value in keys.items() if value is not None} | overrides
-        )
+        wanted = overrides.pop("methods", ())
+        config = Config.model_validate(read_yaml(path) | overrides)
+        if "spa" in overrides:
+            config = config.model_copy(update={"damage": dict.fromkeys(config.damage)})
+        picked = [entry for name in dict.fromkeys(wanted) for entry in _named(name, config.methods)]
+        return config.model_copy(update={"methods": picked or config.methods})
     except ValidationError as error:
         first = error.errors()[0]
-        problem = f"{first['loc'][0]}: {first['msg'].removeprefix('Value error, ')}"
-    except yaml.MarkedYAMLError as error:
-        line = error.problem_mark.line + 1 if error.problem_mark else 1
-        problem = f"line {line}: {error.problem}"
-        if "double-quoted" in str(error.context):
-            problem += "; write a Windows path without quotes, or in single ones"
-    except yaml.YAMLError:
-        problem = "not text in UTF-8 or UTF-16; save it as UTF-8"
+        steps = [f"item {at + 1}" if isinstance(at, int) else at for at in first["loc"]]
+        keys_only = [step for step in steps if step not in (ANY_SET, "[key]")]
+        problem = ": ".join([*keys_only, first["msg"].removeprefix("Value error, ")])
     except InputError as error:
         problem = str(error)
     raise InputError(f"{path}: {problem}")
 
 
-class _Loader(yaml.SafeLoader):
-    """Safe YAML that refuses a repeated key, where PyYAML would silently keep the last."""
-
-    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
-        keys = [str(key.value).lower() for key, _ in node.value]
-        for key in keys:
-            if keys.count(key) > 1:
-                raise InputError(f"the key {key!r} appears twice")
-        return super().construct_mapping(node, deep)
+def load_configs(names: tuple[str, ...], **flags: Any) -> list[tuple[Path, Config]]:
+    """The configs that a command names, each overridden by the flags that were given."""
+    overrides = {key: value for key, value in flags.items() if value not in (None, ())}
+    return [(path, load_config(path, **overrides)) for path in map(config_path, names)]
 
 
-# YAML 1.1 reads 1e-4 as text.
-_Loader.add_implicit_resolver(
-    "tag:yaml.org,2002:float", re.compile(r"[-+]?\d+\.?\d*[eE][-+]?\d+$"), list("-+0123456789")
-)
+def _named(name: str, entries: list[Entry]) -> list[Entry]:
+    """The entries with this name, or else of this method, or else the plain method."""
+    if named := [entry for entry in entries if (entry.name or "").lower() == name.lower()]:
+        return named
+    method = method_name(name)
+    return [entry for entry in entries if entry.method == method] or [Entry(method=method)]

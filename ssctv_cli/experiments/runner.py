@@ -1,50 +1,127 @@
-"""Run the trials that a store lacks."""
+"""Run the trials that a store lacks: first those that `tune` picks on, then the reported ones."""
 
 import logging
+from dataclasses import replace
+from statistics import fmean
+from typing import Any
 
 from tqdm import tqdm
 
+from ssctv_cli.datasets.protocol import Problem
 from ssctv_cli.datasets.seeds import stream
 from ssctv_cli.experiments.cells import Cell
 from ssctv_cli.experiments.provenance import code_digest
 from ssctv_cli.experiments.store import Store
-from ssctv_cli.experiments.trial import Trial, run_trial
+from ssctv_cli.experiments.trial import Trial, failure, run_trials
+from ssctv_cli.experiments.variants import points
 from ssctv_cli.experiments.workers import KILLED, spread
+from ssctv_cli.notation import spelled
 
+Job = tuple[list[Cell], str]  # cells that share a problem and a fill, and their trial's name
 log = logging.getLogger(__name__)
 
 
-def make_trial(job: tuple[Cell, str]) -> Trial:
-    cell, name = job
-    seed = int(stream("method", cell.dataset, cell.n_clusters, cell.seed, name).integers(2**31))
-    problem, code = cell.trials.problem(name), code_digest(cell.method)
-    return Trial(problem, cell.method, cell.settings, cell.n_clusters, seed, code)
+def run_cells(
+    cells: list[Cell], store: Store, processes: int, scheduler: str | None, force: bool = False
+) -> list[str]:
+    """Store each trial as it ends, and return a line for each one that failed.
+
+    With `force`, stored trials are run again.
+    """
+    store.show([cell.description for cell in cells])
+    if candidates := [each for cell in cells if cell.variant.grid for each in _candidates(cell)]:
+        for line in _complete(candidates, "tuning trials", store, processes, scheduler, force)[:1]:
+            log.warning("a setting that fails is not picked; the first is %s", line)
+        cells = [_tuned(cell, store) if cell.variant.grid else cell for cell in cells]
+        store.show([cell.description for cell in cells])
+    return _complete(cells, "trials", store, processes, scheduler, force)
 
 
-def run_cells(cells: list[Cell], store: Store, processes: int, scheduler: str | None) -> list[str]:
-    """Store each trial as it ends. Return a line for each one that failed."""
-    jobs = []
-    for cell in cells:
-        finished = store.finished(cell)
-        jobs += [(cell, name) for name in cell.trials.names if name not in finished]
-        if finished:
-            store.show(cell)
-    # Trial 0 of every cell comes first: the time left is then a fair estimate from the start.
-    jobs.sort(key=lambda job: job[0].trials.names.index(job[1]))
-    total = sum(len(cell.trials.names) for cell in cells)
-    log.info("%d trials to run, %d already stored", len(jobs), total - len(jobs))
+def _candidates(cell: Cell) -> list[Cell]:
+    """The cell at each point of its grid, on the trials that are set aside for tuning."""
+    assert cell.condition.tuning
+    fixed = replace(cell.variant, grid={})
+    return [
+        Cell(cell.condition.tuning, replace(fixed.at(p), name=f"{fixed.name} ({spelled(p)})"))
+        for p in points(cell.variant.grid)
+    ]
 
-    if replaced := sum(map(store.shows_another, cells)):
-        log.info("%d cell(s) replace results of other settings, data or code", replaced)
+
+def _tuned(cell: Cell, store: Store) -> Cell:
+    """The cell at the point of its grid with the least mean error; the first of equals."""
+    candidates, grid = _candidates(cell), points(cell.variant.grid)
+    errors = [_mean_error(candidate, store) for candidate in candidates]
+    best = min(range(len(grid)), key=lambda i: (errors[i] is None, errors[i]))
+    on = candidates[0].condition
+    record: dict[str, Any] = {"grid": cell.variant.grid, "sce": errors, "chosen": grid[best]}
+    record |= {"damage": on.damage, "spa": on.spa, "seed": on.protocol["seed"]}
+    record |= {"trials": len(on.trials.names)}
+    return Cell(cell.condition, replace(cell.variant.at(grid[best]), grid={}), record)
+
+
+def _mean_error(cell: Cell, store: Store) -> float | None:
+    """None if a trial failed."""
+    finished, names = store.finished(cell.key), cell.condition.trials.names
+    if not finished.keys() >= set(names):
+        return None
+    return round(fmean(finished[name]["sce"] for name in names), 4)
+
+
+def _complete(
+    cells: list[Cell], what: str, store: Store, processes: int, scheduler: str | None, force: bool
+) -> list[str]:
+    cells = list({cell.key: cell for cell in cells}.values())
+    if force:
+        store.forget([cell.key for cell in cells])
+    jobs = _jobs(cells, store)
+    count = sum(len(group) for group, _ in jobs)
+    stored = sum(len(cell.condition.trials.names) for cell in cells) - count
+    log.info("%d %s to run, %d already stored", count, what, stored)
 
     failures = []
-    with spread(run_trial, make_trial, jobs, processes, scheduler) as results:
-        for (cell, name), scores in tqdm(
-            results, total=len(jobs), unit="trial", smoothing=0, disable=not jobs
-        ):
-            scores = scores or {"error": f"it {KILLED}"}
-            store.add(cell, name, scores)
-            if "error" in scores:
-                place = f"{cell.dataset}, L={cell.n_clusters}, spa={cell.spa:g}, trial {name}"
-                failures.append(f"{cell.method} on {place}: {scores['error']}")
+    with tqdm(total=count, unit="trial", smoothing=0, disable=not count) as progress:
+        while jobs:
+            with spread(run_trials, _make_trials, jobs, processes, scheduler) as results:
+                jobs = []
+                for (group, name), outcomes in results:
+                    if outcomes is None and len(group) > 1:  # find out which one kills
+                        jobs += [([cell], name) for cell in group]
+                        continue
+                    outcomes = outcomes or [failure(f"it {KILLED}")]
+                    for cell, outcome in zip(group, outcomes, strict=True):
+                        store.add(cell.key, name, outcome.columns, outcome.labels)
+                        if error := outcome.columns.get("error"):
+                            place = f"{cell.variant.name} on {cell.condition}, trial {name}"
+                            failures.append(f"{place}: {error}")
+                    progress.update(len(group))
     return failures
+
+
+def _jobs(cells: list[Cell], store: Store) -> list[Job]:
+    """The missing trials. Cells with the same fill make one job, which computes it once."""
+    jobs: dict[tuple[Any, ...], Job] = {}
+    for cell in cells:
+        finished, fill = store.finished(cell.key), cell.variant.fill
+        shared = (id(cell.condition), fill) if fill else cell.key
+        for turn, name in enumerate(cell.condition.trials.names):
+            if name not in finished:
+                jobs.setdefault((turn, shared), ([], name))[0].append(cell)
+    # Trial 0 of every cell comes first: the time left is then a fair estimate from the start.
+    return [jobs[key] for key in sorted(jobs, key=lambda key: key[0])]
+
+
+def make_trial(job: tuple[Cell, str], problem: Problem | None = None) -> Trial:
+    """The cell's trial of this name, ready to send to a worker."""
+    cell, name = job
+    on, variant = cell.condition, cell.variant
+    seed = int(
+        stream("method", on.dataset, on.n_clusters, on.protocol["seed"], name).integers(2**31)
+    )
+    problem, code = problem or on.trials.problem(name), code_digest(variant.method)
+    return Trial(problem, variant.method, variant.settings, on.n_clusters, seed, variant.fill, code)
+
+
+def _make_trials(job: Job) -> list[Trial]:
+    cells, name = job
+    problem = cells[0].condition.trials.problem(name)
+    return [make_trial((cell, name), problem) for cell in cells]

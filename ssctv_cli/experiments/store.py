@@ -1,156 +1,154 @@
-"""A results folder: the store that runs resume from, and the files published from it.
+"""The store that runs resume from.
 
-SQLite makes each finished trial durable at once, and lets several runs share a folder.
+SQLite makes each finished trial durable at once, and lets several runs share a folder. Trials are
+kept under their cell's key, and the table `cells` says which key each place of a table now shows.
 """
 
 import json
 import sqlite3
+import zlib
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-import pandas as pd
-from natsort import natsort_keygen
+import numpy as np
 
+from ssctv_cli.core.metrics import CLUSTERING_SCORES
+from ssctv_cli.core.types import Array
 from ssctv_cli.errors import InputError
-from ssctv_cli.files.atomic import write_text
-from ssctv_cli.files.spreadsheet import csv_text
+from ssctv_cli.experiments.formats import FORMAT, check_format, current_cell, place
 
-if TYPE_CHECKING:
-    from ssctv_cli.experiments.cells import Cell
-
-FORMAT = 1
-CELL_COLUMNS = ["dataset", "n_clusters", "spa", "method"]
-COLUMNS = ["dataset", "n_clusters", "spa", "trial", "method"]
-COLUMNS += ["sce", "psnr", "missing", "seconds", "seed", "error"]
-_SCHEMA = f"""
-    CREATE TABLE IF NOT EXISTS cells (place TEXT PRIMARY KEY, key TEXT, description TEXT);
-    CREATE TABLE IF NOT EXISTS trials (
-        key TEXT, trial TEXT, scores TEXT, failed INTEGER, PRIMARY KEY (key, trial));
-    PRAGMA user_version = {FORMAT};
-"""
+Description = dict[str, Any]  # a cell, as in record.json
+_TABLES = [
+    "CREATE TABLE cells (place TEXT PRIMARY KEY, key TEXT, description TEXT)",
+    "CREATE TABLE trials (key TEXT, trial TEXT, scores TEXT, failed INTEGER, labels BLOB,"
+    " PRIMARY KEY (key, trial))",
+]
+# For their numbers to be comparable, cells that agree on the right must agree on the left.
+_SHARED = {
+    "seed": ["dataset"],
+    "per_class": ["dataset", "n_clusters"],
+    "data": ["dataset"],
+    "max_side": ["dataset", "damage"],
+    "per_image": ["dataset", "damage"],
+    "masks": ["dataset", "damage", "spa", "n_clusters"],
+}
 
 
 class Store:
-    """Trials are kept by their cell's key; `cells` says which key each place now shows."""
+    """Every trial that a results folder has seen, with its scores and labels."""
 
-    def __init__(self, folder: Path, database: sqlite3.Connection) -> None:
-        self.folder, self.database = folder, database
+    def __init__(self, database: sqlite3.Connection) -> None:
+        self.database = database
 
-    def finished(self, cell: "Cell") -> set[str]:
-        query = "SELECT trial FROM trials WHERE key = ? AND NOT failed"
-        return {trial for (trial,) in self.database.execute(query, [cell.key])}
+    def finished(self, key: str) -> dict[str, dict[str, Any]]:
+        """The columns of each trial that need not run again."""
+        query = "SELECT trial, scores FROM trials WHERE key = ? AND labels NOT NULL"
+        return {trial: json.loads(scores) for trial, scores in self.database.execute(query, [key])}
 
-    def add(self, cell: "Cell", trial: str, scores: dict[str, Any]) -> None:
+    def add(self, key: str, trial: str, columns: dict[str, Any], labels: Array | None) -> None:
+        """Keep a trial, unless another run has finished it meanwhile."""
+        packed = None if labels is None else zlib.compress(labels.astype("<i4").tobytes())
         with self.database:
-            self.database.execute(
-                "INSERT INTO trials VALUES (?, ?, ?, ?) ON CONFLICT DO UPDATE "
-                "SET scores = excluded.scores, failed = excluded.failed WHERE failed",
-                [cell.key, trial, json.dumps(scores), "error" in scores],
-            )
-        self.show(cell)
+            self._insert(key, trial, columns, packed)
 
-    def shows_another(self, cell: "Cell") -> bool:
-        query = "SELECT 1 FROM cells WHERE place = ? AND key != ?"
-        return any(self.database.execute(query, [json.dumps(cell.place), cell.key]))
-
-    def show(self, cell: "Cell") -> None:
-        """Make `cell` the variant that its place in the tables shows."""
-        values = [json.dumps(cell.place), cell.key, json.dumps(cell.description, default=str)]
+    def forget(self, keys: list[str]) -> None:
+        """Drop all the trials of these cells."""
         with self.database:
-            self.database.execute("REPLACE INTO cells VALUES (?, ?, ?)", values)
+            self.database.executemany("DELETE FROM trials WHERE key = ?", zip(keys))
 
-    def trials(self) -> pd.DataFrame:
-        query = "SELECT description, trial, scores FROM cells JOIN trials USING (key)"
-        rows = [
-            json.loads(description) | {"trial": trial} | json.loads(scores)
-            for description, trial, scores in self.database.execute(query)
-        ]
-        return pd.DataFrame(rows, columns=COLUMNS)
+    def cells(self) -> dict[str, Description]:
+        """The cell that each place shows."""
+        query = "SELECT place, description FROM cells ORDER BY place"
+        return {at: json.loads(description) for at, description in self.database.execute(query)}
+
+    def show(self, cells: list[Description]) -> None:
+        """Give these cells their places, all at once, unless a table would then mix protocols."""
+        with self.alone():
+            _refuse_mixed(list((self.cells() | {place(cell): cell for cell in cells}).values()))
+            for cell in cells:
+                self._place(cell)
+
+    def adopt(self, cell: Description, trials: dict[str, dict[str, Any]]) -> None:
+        """Take in published rows. They are shown, but lack labels, so a run computes them anew."""
+        self._place(cell)
+        for trial, columns in trials.items():
+            self._insert(cell["key"], trial, columns, None)
+
+    def rows(self) -> Iterator[tuple[Description, str, dict[str, Any]]]:
+        """Each shown trial. A clustering score that is newer than it comes from its labels."""
+        cells = self.cells()
+        query = "SELECT place, trial, scores, labels FROM cells JOIN trials USING (key)"
+        for at, trial, scores, packed in self.database.execute(query).fetchall():
+            columns = json.loads(scores)
+            for score in CLUSTERING_SCORES:
+                if packed and score.name not in columns:
+                    labels = np.frombuffer(zlib.decompress(packed), "<i4").reshape(2, -1)
+                    columns[score.name] = score.recorded(*labels)
+            yield cells[at], trial, columns
 
     @contextmanager
-    def publishing(self, environment: dict[str, Any]) -> Iterator[pd.DataFrame]:
-        """Write trials.csv and record.json; no other run writes to the folder until the end."""
+    def alone(self) -> Iterator[None]:
+        """One transaction, during which no other run writes."""
         with self.database:
             self.database.execute("BEGIN IMMEDIATE")
-            trials = _merged(_published_trials(self.folder), self.trials())
-            write_text(self.folder / "trials.csv", csv_text(trials))
-            stored = self.database.execute("SELECT description FROM cells")
-            cells = _published_record(self.folder).get("cells", [])
-            cells += [json.loads(description) for (description,) in stored]
-            by_place = {str([cell[column] for column in CELL_COLUMNS]): cell for cell in cells}
-            record = {
-                "format": FORMAT,
-                **environment,
-                "cells": [by_place[p] for p in sorted(by_place)],
-            }
-            write_text(self.folder / "record.json", json.dumps(record, indent=1) + "\n")
-            yield trials
+            yield
+
+    def upgrade(self, name: str) -> None:
+        """Bring a new store, or one of format 1, to the current format."""
+        with self.alone():
+            (version,) = self.database.execute("PRAGMA user_version").fetchone()
+            check_format(name, version)
+            if version == 0:
+                for table in _TABLES:
+                    self.database.execute(table)
+            elif version == 1:
+                self.database.execute("ALTER TABLE trials ADD COLUMN labels BLOB")
+                cells = self.database.execute("SELECT key, description FROM cells").fetchall()
+                self.database.execute("DELETE FROM cells")
+                for key, description in cells:
+                    self._place(current_cell(json.loads(description) | {"key": key}))
+            if version < FORMAT:
+                self.database.execute(f"PRAGMA user_version = {FORMAT}")
+
+    def _place(self, cell: Description) -> None:
+        values = [place(cell), cell["key"], json.dumps(cell)]
+        self.database.execute("REPLACE INTO cells VALUES (?, ?, ?)", values)
+
+    def _insert(self, key: str, trial: str, columns: dict[str, Any], labels: bytes | None) -> None:
+        self.database.execute(
+            "INSERT INTO trials VALUES (?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET "
+            "(scores, failed, labels) = (excluded.scores, excluded.failed, excluded.labels) "
+            "WHERE trials.labels IS NULL",
+            [key, trial, json.dumps(columns), "error" in columns, labels],
+        )
 
 
 @contextmanager
-def open_store(folder: Path) -> Iterator[Store]:
-    # Refuse a stranger's files now, and not after the run.
-    _published_record(folder)
-    _published_trials(folder)
-    path = _store_path(folder)
-    path.parent.mkdir(parents=True, exist_ok=True)
+def open_store(path: Path | None) -> Iterator[Store]:
+    """The store in the file `path`, or one in memory."""
+    if path:
+        path.parent.mkdir(parents=True, exist_ok=True)
     try:
-        with closing(sqlite3.connect(path, timeout=120)) as database:
-            (version,) = database.execute("PRAGMA user_version").fetchone()
-            if version > FORMAT:
-                raise InputError(f"{path} has format {version}, which needs a newer ssctv")
-            if not version:
-                database.executescript(_SCHEMA)
-            yield Store(folder, database)
+        with closing(sqlite3.connect(path or ":memory:", timeout=120)) as database:
+            store = Store(database)
+            store.upgrade(str(path))
+            yield store
     except sqlite3.OperationalError as error:
         raise InputError(f"cannot write {path}: {error}; finished trials are kept") from error
     except sqlite3.DatabaseError as error:
         raise InputError(f"{path} is damaged ({error}); move it away to start afresh") from error
 
 
-def read_trials(folder: Path) -> pd.DataFrame:
-    """Every finished trial of a folder, even from a run that was killed before it published."""
-    trials = _published_trials(folder)
-    if _store_path(folder).exists():
-        with open_store(folder) as store:
-            trials = _merged(trials, store.trials())
-    if trials.empty:
-        raise InputError(f"{folder} holds no trials; make some with `ssctv run CONFIG`")
-    return trials
-
-
-def _store_path(folder: Path) -> Path:
-    return folder / ".store" / "trials.sqlite"
-
-
-def _merged(published: pd.DataFrame, stored: pd.DataFrame) -> pd.DataFrame:
-    """Stored cells replace published ones whole, so that no mean mixes two settings."""
-    replaced = published.set_index(CELL_COLUMNS).index.isin(stored.set_index(CELL_COLUMNS).index)
-    rows = published[~replaced].to_dict("records") + stored.to_dict("records")
-    trials = pd.DataFrame(rows, columns=COLUMNS).astype({"sce": float, "psnr": float})
-    return trials.sort_values(COLUMNS[:5], key=natsort_keygen(), ignore_index=True)
-
-
-def _published_trials(folder: Path) -> pd.DataFrame:
-    path = folder / "trials.csv"
-    if not path.exists():
-        return pd.DataFrame(columns=COLUMNS)
-    kinds = {"dataset": str, "trial": str, "n_clusters": int, "spa": float, "sce": float}
-    try:
-        return pd.read_csv(path, dtype=kinds).dropna(how="all")[COLUMNS]
-    except (ValueError, KeyError) as error:
-        raise InputError(f"{path} is not as ssctv wrote it; choose another folder") from error
-
-
-def _published_record(folder: Path) -> dict[str, Any]:
-    path = folder / "record.json"
-    try:
-        record = json.loads(path.read_bytes()) if path.exists() else {"format": FORMAT}
-        version = int(record["format"])
-    except (ValueError, KeyError, TypeError) as error:
-        raise InputError(f"{path} is not as ssctv wrote it; choose another folder") from error
-    if version > FORMAT:
-        raise InputError(f"{path} has format {version}, which needs a newer ssctv")
-    return record
+def _refuse_mixed(cells: list[Description]) -> None:
+    for key, scope in _SHARED.items():
+        first: dict[tuple[Any, ...], Description] = {}
+        for cell in (cell for cell in cells if key in cell):  # format 1 recorded only the seed
+            other = first.setdefault(tuple(cell[column] for column in scope), cell)
+            if other[key] != cell[key]:
+                one, two = (f"{c[key]} ({c['method']}, spa={c['spa']:g})" for c in (other, cell))
+                raise InputError(
+                    f"the tables of {cell['dataset']} would mix {key} {one} with {two}; "
+                    "use another --out, or run all of this data set's cells alike"
+                )

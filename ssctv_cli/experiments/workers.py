@@ -1,4 +1,7 @@
-"""Where trials run: in this process, in local processes, or on a Dask cluster."""
+"""Where trials run: in this process, in local processes, or on a Dask cluster.
+
+Not joblib, whose pool fails whole when one worker dies and cannot tell which trial killed it.
+"""
 
 import logging
 import multiprocessing
@@ -24,6 +27,7 @@ log = logging.getLogger(__name__)
 
 
 def available_cores() -> int:
+    """How many cores this process may use."""
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
@@ -71,9 +75,11 @@ class _Processes:
         return ProcessPoolExecutor(1, context, _follow_parent, (self.lifeline,))
 
     def capacity(self) -> int:
+        """How many jobs may be under way."""
         return len(self.idle) + len(self.busy)
 
     def submit(self, *call: Any) -> Future[Any]:
+        """Start a job in an idle process."""
         pool = self.idle.pop()
         try:
             future = pool.submit(*call)
@@ -85,6 +91,7 @@ class _Processes:
         return future
 
     def result(self, future: Future[Any]) -> Any:
+        """The job's result, after reruns if its process died; None if it always did."""
         for deaths in range(1, _MAX_DEATHS + 1):
             died = isinstance(future.exception(), BrokenProcessPool)
             pool, call = self.busy.pop(future)
@@ -133,11 +140,13 @@ class _Cluster:
             log.info("waiting for a worker to join %s", address)
 
     def capacity(self) -> int:
+        """Two jobs a thread, so that no worker waits for its next one."""
         if self.client.status != "running":
             raise InputError("lost the Dask scheduler; finished trials are kept")
         return 2 * sum(self.client.nthreads().values()) + 1
 
     def result(self, future: Future[Any]) -> Any:
+        """The job's result, or None if it kept killing workers."""
         from distributed import KilledWorker
 
         if future.cancelled():
@@ -149,4 +158,5 @@ class _Cluster:
         return future.result()
 
     def close(self) -> None:
+        """Leave the cluster running."""
         self.client.close()

@@ -1,0 +1,48 @@
+"""YAML files of `key: value` lines, as people type them."""
+
+import re
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from ssctv_cli.errors import InputError
+
+
+def read_yaml(path: Path) -> dict[Any, Any]:
+    """The file's keys and values. The caller adds the path to an error."""
+    try:
+        keys = yaml.load(path.read_bytes(), _Loader)
+    except yaml.MarkedYAMLError as error:
+        line = error.problem_mark.line + 1 if error.problem_mark else 1
+        problem = f"line {line}: {error.problem}"
+        if "double-quoted" in str(error.context):
+            problem += "; write a Windows path without quotes, or in single ones"
+        raise InputError(problem) from error
+    except yaml.YAMLError as error:
+        raise InputError("not text in UTF-8 or UTF-16; save it as UTF-8") from error
+    if not isinstance(keys, dict):
+        raise InputError("expected lines of `key: value`")
+    return keys
+
+
+class _Loader(yaml.SafeLoader):
+    """Safe YAML that refuses a repeated key, where PyYAML would silently keep the last."""
+
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
+        keys = [str(key.value).lower().replace("-", "_") for key, _ in node.value]
+        for key in keys:
+            if keys.count(key) > 1:
+                raise InputError(f"the key {key!r} appears twice")
+        return super().construct_mapping(node, deep)
+
+    def construct_whole(self, node: yaml.ScalarNode) -> int:
+        """YAML 1.1 reads 010 as 8."""
+        return int(node.value) if node.value.isdecimal() else self.construct_yaml_int(node)
+
+
+_Loader.add_constructor("tag:yaml.org,2002:int", _Loader.construct_whole)
+# YAML 1.1 reads 1e-4 as text.
+_Loader.add_implicit_resolver(
+    "tag:yaml.org,2002:float", re.compile(r"[-+]?\d+\.?\d*[eE][-+]?\d+$"), list("-+0123456789")
+)

@@ -1,0 +1,141 @@
+"""What a method is given, and what it is credited with."""
+
+import sys
+
+import numpy as np
+import pytest
+
+from samples import assert_refused
+from ssctv_cli.estimators.fills import FILLS
+
+SPY = """
+seen = []
+def spy(X, n_clusters, tag=None):
+    seen.append((tag, X.copy()))
+    X[:] = 0  # which must not reach the next method
+    return np.arange(len(X)) % n_clusters
+"""
+
+
+def test_all_methods_get_the_same_damage_and_share_a_fill(run, experiment, mine, monkeypatch):
+    mine(SPY)
+    calls, fill = [], FILLS["knn"]
+    monkeypatch.setitem(FILLS, "knn", lambda *given: calls.append(1) or fill(*given))
+    methods = [{"method": "mine.spy", "sweep": {"fill": ["knn"], "tag": ["a", "b"]}}]
+    methods += [{"method": "mine.spy", "sweep": {"tag": ["c", "d"]}}]
+    assert run(experiment(methods=methods, trials=1)).exit_code == 0
+    seen = dict(sys.modules["mine"].seen)
+    holes = np.isnan(seen["c"])
+    np.testing.assert_array_equal(seen["c"], seen["d"])
+    np.testing.assert_array_equal(seen["a"], seen["b"])
+    np.testing.assert_array_equal(seen["a"][~holes], seen["c"][~holes])
+    assert holes.shape == (45, 256) and holes.any() and np.isfinite(seen["a"]).all()
+    assert len(calls) == 1
+
+
+def test_names_and_sweeps(run, experiment, trials):
+    methods = [
+        {"method": "tsc", "fill": "zero"},
+        {"method": "tsc", "settings": {"n_links": 3}},
+        {"method": "lsr", "name": "=LS", "sweep": {"ridge": [0.1, 5]}},
+        {"method": "ssc-omp", "fill": "knn"},
+    ]
+    run(experiment(methods=methods, trials=1))
+    rows = trials().set_index("method").astype(object).fillna("")
+    assert rows[["fill", "entry", "swept", "value"]].T.to_dict("list") == {
+        "'=LS (ridge=0.1)": ["", "'=LS", "ridge", 0.1],
+        "'=LS (ridge=5)": ["", "'=LS", "ridge", 5],
+        "ssc-omp": ["knn", "", "", ""],
+        "tsc (fill=zero)": ["zero", "", "", ""],
+        "tsc (n_links=3)": ["", "", "", ""],
+    }
+    assert trials()[["sce", "nmi", "ari", "psnr", "ssim", "seconds"]].notna().all(axis=None)
+    methods[2]["name"] = "Renamed"
+    again = run(experiment(methods=methods, trials=1)).stderr
+    assert "0 trials to run" in again and "Replaced" not in again
+
+
+def test_tune_picks_on_other_trials_and_records_it(run, experiment, mine, trials, cells):
+    mine("""
+        from ssctv_cli import AutoSSC
+        seen = []
+        def method(X, n_clusters, how):
+            seen.append(np.isnan(X).tobytes())
+            if how == "well":
+                return AutoSSC(n_clusters, image_shape=(16, 16)).fit_predict(X)
+            return np.zeros(len(X)) + {"badly": 0}[how]
+    """)
+    grid = {"how": ["fails", "badly", "well"]}
+    keys = {"methods": [{"method": "mine.method", "tune": grid}], "trials": 1, "spa": [0.1, 0.2]}
+    config = experiment(tuning={"trials": 2, "spa": 0.1}, **keys)
+    result = run(config)
+    assert result.exit_code == 0 and "6 tuning trials to run" in result.stderr
+    seen = sys.modules["mine"].seen
+    assert len(seen) == 8 and not set(seen[:6]) & set(seen[6:])
+    assert list(trials()["tuned"]) == ["how=well"] * 2 and set(trials()["seed"]) == {0}
+    tuning = cells()[1]["tuning"]
+    assert (tuning["grid"], tuning["seed"], tuning["spa"]) == (grid, 1000, 0.1)
+    assert tuning["sce"][:2] == [None, 66.6667] and cells()[1]["settings"] == {"how": "well"}
+    assert "0 trials to run, 2 already" in run(config).stderr
+
+
+def test_whole_sets_give_as_many_trials_as_asked(run, experiment, mine, trials):
+    mine(SPY)
+    run(experiment(methods=["mine.spy"], n_clusters="all"))
+    assert list(trials()["n_clusters"]) == [6] * 3
+    assert len({np.isnan(X).sum(axis=0).tobytes() for _, X in sys.modules["mine"].seen}) == 3
+
+
+def test_plain_vectors_lose_single_entries(run, experiment, tmp_path, trials):
+    rng, labels = np.random.default_rng(0), np.arange(90) % 3
+    X = np.einsum("nr,nrd->nd", rng.normal(size=(90, 2)), rng.normal(size=(3, 2, 37))[labels])
+    np.savez(tmp_path / "v.npz", X=X, y=labels)
+    run(experiment(dataset="v.npz", methods=[{"method": "lsr", "fill": "low-rank"}], trials=1))
+    (row,) = trials().itertuples()
+    assert row.damage == "pixels" and row.sce < 5 and row.psnr > 20 and np.isnan(row.ssim)
+
+
+def test_unmarked_damage_is_scored_over_whole_images(run, experiment, mine, trials):
+    mine("""
+        def same(X, n_clusters):
+            return np.zeros(len(X)), np.nan_to_num(X)
+    """)
+    run(experiment(methods=["mine.same"], damage=["black", "blocks"], trials=1))
+    black, blocks = trials().itertuples()  # the same errors, spread over more pixels
+    assert black.psnr - blocks.psnr == pytest.approx(-10 * np.log10(black.missing), abs=1e-3)
+
+
+def test_a_method_that_refuses_holes_gets_the_mean_fill(run, experiment, mine, trials):
+    mine("""
+        from sklearn.cluster import KMeans
+        def wrapper(X, n_clusters):
+            return KMeans(n_clusters, random_state=0).fit_predict(X)
+    """)
+    run(experiment(methods=["mine.wrapper", "sklearn.cluster.KMeans"], trials=1))
+    assert list(trials()["fill"]) == ["mean"] * 2 and trials()["psnr"].isna().all()
+
+
+@pytest.mark.parametrize(
+    ("body", "cause"),
+    [
+        ("raise SystemExit(0)", "SystemExit"),
+        ("return z[1:]", "expected 45 labels, not 44"),
+        ("return z * np.nan", "labels are NaN"),
+        ("return z, np.nan_to_num(X).T", "45x256, not 256x45"),
+        ("X.flat[np.isnan(X).argmax()] = 9; return z, X", "restored values are NaN"),
+        ("return KMeans(k).fit_predict(X @ X.T)", "contains NaN"),
+        ("return KMeans(k).fit_predict(X - X.mean(0))", "contains NaN"),
+        ("return z + int(X.sum())", "NaN"),
+    ],
+)
+def test_a_method_gets_no_score_that_it_did_not_earn(run, experiment, mine, trials, body, cause):
+    mine(f"from sklearn.cluster import KMeans\ndef f(X, k):\n    z = np.zeros(len(X)); {body}")
+    assert_refused(run(experiment(methods=["mine.f"], trials=1)), "1 trial(s) failed", cause)
+    assert trials()[["sce", "psnr"]].isna().all(axis=None)
+
+
+def test_only_a_failed_trial_runs_again(run, experiment, mine, trials):
+    mine("shares = iter([0, 1, 1, 1])\ndef f(X, k): return np.zeros(len(X)) + 1 / next(shares)")
+    assert_refused(run(config := experiment(methods=["mine.f"])), "ZeroDivisionError")
+    assert trials()["sce"].isna().sum() == 1
+    assert "1 trials to run" in run(config).stderr and trials()["sce"].notna().all()

@@ -1,0 +1,37 @@
+import sys
+
+import pytest
+
+from ssctv_cli.experiments import provenance
+
+
+@pytest.mark.parametrize(
+    ("edited", "matters"),
+    [
+        ("entry.py", True),
+        ("helper.py", True),
+        ("deep/late/solver.py", True),
+        ("ours/core/solvers/tv.py", True),
+        ("unrelated.py", False),
+    ],
+)
+def test_results_depend_on_all_the_code_behind_them(tmp_path, monkeypatch, edited, matters):
+    for name, code in {
+        "entry.py": "import json, numpy, helper\ndef f(X, k): pass\n",
+        "helper.py": "def g():\n    from deep.late import solver\n    import absent\n",
+        "deep/late/solver.py": "import entry\n",
+        "ours/core/solvers/tv.py": "",
+        "unrelated.py": "",
+    }.items():
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text(code)
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.setattr(provenance, "_PACKAGE", tmp_path / "ours")
+    digest = provenance.code_digest.__wrapped__
+    try:
+        before = digest("entry.f")
+        with (tmp_path / edited).open("a") as file:
+            file.write("CHANGED = True\n")
+        assert (digest("entry.f") != before) == matters
+    finally:
+        del sys.modules["entry"], sys.modules["helper"]
