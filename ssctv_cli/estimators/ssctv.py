@@ -8,19 +8,14 @@ import numpy as np
 from ssctv_cli.core.graphs.links import strongest_links
 from ssctv_cli.core.lengths import observed_norms
 from ssctv_cli.core.repair.fills import mean_fill
-from ssctv_cli.core.solvers.ssctv import Settings, solve_ssctv
+from ssctv_cli.core.solvers.ssctv import Settings, calibrated, solve_ssctv, suited_fit_weight
 from ssctv_cli.core.types import Array, Expression, Matrix, Shape
 from ssctv_cli.estimators.base import SubspaceClustering
 from ssctv_cli.estimators.checks import check_choice, check_integer, check_positive
 
-PRESETS = {
-    "calibrated": Settings(
-        beta=0.75, gamma=25, fit_weight=250, max_iter=30, descent_time=4, tv_steps=8
-    ),
-    "printed": Settings(
-        beta=5e4, gamma=5e4, fit_weight=1000, max_iter=5000, step=1e-6, tol=2e-4, target_tv=7.5
-    ),
-}
+_PRINTED = Settings(
+    beta=5e4, gamma=5e4, fit_weight=1000, max_iter=5000, step=1e-6, tol=2e-4, target_tv=7.5
+)
 _OVERRIDES = ("beta", "gamma", "fit_weight", "descent_time", "target_tv")
 
 
@@ -30,7 +25,8 @@ class SSCTV(SubspaceClustering):
     Parameters
     ----------
     n_clusters : the number of clusters, or None to estimate it.
-    preset : "calibrated", or "printed" for the paper's constants and stopping rules.
+    preset : "calibrated" derives `fit_weight` from the data, and `beta` and `gamma` from that;
+        "printed" has the paper's constants and stopping rules.
         The next six parameters take the preset's value where they are None.
     beta, gamma : the weight of total variation, and its ADMM penalty.
     fit_weight : the weight of self-expression is `fit_weight / mu`.
@@ -72,7 +68,7 @@ class SSCTV(SubspaceClustering):
 
     def check_parameters(self) -> None:
         """Refuse a parameter outside its range, by name."""
-        check_choice("preset", self.preset, PRESETS)
+        check_choice("preset", self.preset, ["calibrated", "printed"])
         check_integer("n_links", self.n_links, 0)
         for name, value in self._given(*_OVERRIDES).items():
             check_positive(name, value, most=1e9)
@@ -80,11 +76,13 @@ class SSCTV(SubspaceClustering):
             check_integer("max_iter", self.max_iter, 1)
 
     def _express(self, samples: Array, shape: Shape | None) -> Expression:
-        settings = replace(PRESETS[self.preset], **self._given(*_OVERRIDES, "max_iter"))
         # Scaled first, so that a dark image is not filled with bright pixels.
-        lengths = observed_norms(samples)
-        start = mean_fill(samples / lengths, shape)
-        expression = solve_ssctv(start, np.isnan(samples), shape, settings)
+        lengths, holes = observed_norms(samples), np.isnan(samples)
+        start, preset = mean_fill(samples / lengths, shape), _PRINTED
+        if self.preset == "calibrated":
+            preset = calibrated(self.fit_weight or suited_fit_weight(start, holes))
+        settings = replace(preset, **self._given(*_OVERRIDES, "max_iter"))
+        expression = solve_ssctv(start, holes, shape, settings)
         restored = expression.filled * lengths
         if shape:
             restored = restored.clip(np.nanmin(samples), np.nanmax(samples))
