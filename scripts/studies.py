@@ -1,6 +1,6 @@
-"""The measurements behind docs/reproduction.md and docs/ssc-auto.md, all from seed 0.
+"""The measurements behind docs/reproduction.md, all from seed 0.
 
-Run with `make studies [PARTS="ablation count"]`.
+Run with `make studies [PARTS="tuning departures"]`.
 """
 
 import warnings
@@ -10,69 +10,94 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.metrics import roc_auc_score
 from threadpoolctl import threadpool_limits
 
-from parts import CONFIGS, DATA, Row, images, problems, run_parts, settings
-from ssctv_cli import SSCTV, AutoSSC
-from ssctv_cli.core.metrics import clustering_error, mistakes
-from ssctv_cli.core.repair.fills import mean_fill
-from ssctv_cli.datasets.masks import Damage
+from parts import CONFIGS, DATA, Row, problems, run_parts, settings
+from ssctv_cli import SSCTV
+from ssctv_cli.core.metrics import clustering_error
 from ssctv_cli.datasets.protocol import Problem
-from ssctv_cli.datasets.seeds import stream
 from ssctv_cli.experiments.cells import plan
 from ssctv_cli.experiments.config import config_path, load_config
+from ssctv_cli.experiments.results import open_results
 from ssctv_cli.experiments.runner import run_cells
-from ssctv_cli.experiments.store import open_store
 from ssctv_cli.experiments.workers import available_cores
 from ssctv_cli.reports.canvas import new_figure, save_figure
 from ssctv_cli.reports.image_tables import label, title
 
 OUT = Path("results/studies")
+SMALL_CONFIGS = [f"{name}_L3" for name in CONFIGS.values()]
 
 
-def mean_error(model: Any, trials: list[Problem]) -> float:
-    return float(
-        np.mean([clustering_error(t.truth, model.fit_predict(t.damaged())) for t in trials])
-    )
-
-
-def cell_means(name: str, **overrides: Any) -> pd.DataFrame:
-    """Run the L=3 configs with `overrides`, resumably."""
-    paths = [config_path(f"{config}_L3") for config in CONFIGS.values()]
+def run(part: str, configs: list[str], **overrides: Any) -> pd.DataFrame:
+    """The trials of the standard `configs` with `overrides`. An interrupted part resumes."""
+    paths = map(config_path, configs)
     cells = plan([(path, load_config(path, **overrides)) for path in paths], DATA)
-    with open_store(OUT / ".store" / name) as store:
-        if failures := run_cells(cells, store, available_cores(), None):
+    with open_results(OUT / ".store" / part) as results:
+        if failures := run_cells(cells, results.store, available_cores(), None):
             raise RuntimeError(failures)
-        trials = store.trials()
+        return results.trials()
+
+
+def cell_means(trials: pd.DataFrame) -> pd.DataFrame:
+    """The mean scores of each method on each data set and missing share."""
     return trials.groupby(["dataset", "spa", "method"], as_index=False)[["sce", "psnr"]].mean()
 
 
-def printed() -> Iterator[Row]:
-    """The paper's constants beside the calibrated ones, at L=3."""
-    yield from cell_means("printed", methods=["ssc-tv", "ssc-tv-printed"]).to_dict("records")
+def compared(errors: pd.Series, reference: pd.Series) -> Row:
+    """The mean error, and its difference from `reference` on the same trials."""
+    excess = errors - reference
+    return {"sce": errors.mean(), "excess": excess.mean(), "standard error": excess.sem()}
+
+
+def tuning() -> Iterator[Row]:
+    """The paper's methods with the same budget for tuning, each against SSC-TV."""
+    for dataset, trials in run("tuning", ["equal_tuning"]).groupby("dataset"):
+        errors = trials.pivot(index="trial", columns="method", values="sce")
+        for method, chosen in trials.groupby("method")["tuned"].first().items():
+            row = {"dataset": dataset, "method": method, "chosen": chosen}
+            yield row | compared(errors[method], errors["ssc-tv"])
 
 
 def departures() -> Iterator[Row]:
-    """SSC-TV at L=5 and 20% missing, with one calibrated choice undone at a time."""
+    """SSC-TV at L=5 and 20% missing, with one calibrated choice changed at a time."""
     for dataset in CONFIGS:
-        base, trials = SSCTV(5, **settings(dataset, "ssc-tv")), problems(dataset, 5, 0.2)
+        chosen, trials = settings(dataset, "ssc-tv"), problems(dataset, 5, 0.2)
+        weights = ("fit_weight", "beta", "gamma")
         variants = {
-            "calibrated": {},
-            "the class's defaults": dict.fromkeys(settings(dataset, "ssc-tv")),
-            "the paper's beta, gamma and rho": {"beta": 5e4, "gamma": 5e4, "fit_weight": 1000},
-            "C descends 100 times as long": {"descent_time": 100 * (base.descent_time or 4)},
+            "calibrated": chosen,
+            "the class's defaults": {},
+            "the paper's beta, gamma and rho": chosen
+            | {"beta": 5e4, "gamma": 5e4, "fit_weight": 1000},
+            "C descends 25 times as long": chosen | {"descent_time": 25 * chosen["descent_time"]},
+            # The l1 norm has the weight 1, so it vanishes as all other weights grow together.
+            "no l1 term": chosen | {name: 1e6 * chosen[name] for name in weights},
         }
-        for variant, changes in variants.items():
-            model = SSCTV(**base.get_params() | changes)
-            yield {"dataset": dataset, "variant": variant, "sce": mean_error(model, trials)}
+        fits = {
+            variant: pd.DataFrame(error_and_density(SSCTV(5, **given), trial) for trial in trials)
+            for variant, given in variants.items()
+        }
+        for variant, scores in fits.items():
+            row = {"dataset": dataset, "variant": variant, "non-zero %": scores["density"].mean()}
+            yield row | compared(scores["sce"], fits["calibrated"]["sce"])
+
+
+def error_and_density(model: SSCTV, trial: Problem) -> Row:
+    """The clustering error and the share of non-zero coefficients, both in percent."""
+    model.fit(trial.damaged())
+    density = 100 * np.mean(model.representation_matrix_ != 0)
+    return {"sce": clustering_error(trial.truth, model.labels_), "density": density}
+
+
+def printed() -> Iterator[Row]:
+    """The paper's constants beside the calibrated ones, at L=3, ten trials each."""
+    trials = run("printed", SMALL_CONFIGS, trials=10, methods=["ssc-tv", "ssc-tv-printed"])
+    yield from cell_means(trials).to_dict("records")
 
 
 def damage() -> Iterator[Row]:
-    """All four methods at L=5, from 0 to 70% missing, ten trials each."""
-    means = cell_means(
-        "damage", trials=10, n_clusters=[5], spa=[tenths / 10 for tenths in range(8)]
-    )
+    """All four methods at L=5, from 0 to 70% missing, five trials each."""
+    shares = [tenths / 10 for tenths in range(8)]
+    means = cell_means(run("damage", SMALL_CONFIGS, trials=5, n_clusters=[5], spa=shares))
     figure = new_figure(11, 6)
     for column, dataset in zip(figure.subplots(2, 3, sharex=True).T, CONFIGS, strict=True):
         for method, curve in means[means["dataset"] == dataset].groupby("method"):
@@ -86,87 +111,7 @@ def damage() -> Iterator[Row]:
     yield from means.to_dict("records")
 
 
-def ablation() -> Iterator[Row]:
-    """L=8 and 30% missing, with and without SSC-Auto's completion and its features."""
-    for dataset in CONFIGS:
-        errors: dict[str, list[float]] = {}
-        for trial in problems(dataset, 8, 0.3):
-            damaged = trial.damaged()
-            filled = mean_fill(damaged.reshape(len(damaged), -1), damaged.shape[1:])
-            for fill, data in {
-                "mean fill": filled.reshape(damaged.shape),
-                "completion": damaged,
-            }.items():
-                for view in ("pixels", "auto"):
-                    labels = AutoSSC(8, view=view).fit_predict(data)
-                    errors.setdefault(f"{fill}, {view}", []).append(
-                        clustering_error(trial.truth, labels)
-                    )
-        yield {"dataset": dataset} | {name: np.mean(values) for name, values in errors.items()}
-
-
-def harder() -> Iterator[Row]:
-    """Every class at once at 30% missing (one trial), and four unequal classes at 20% (twenty)."""
-    sizes = {"yaleb": (64, 48, 32, 21), "usps": (200, 100, 50, 25), "coil20": (72, 54, 36, 24)}
-    for dataset in CONFIGS:
-        data, rng = images(dataset), stream("unequal", dataset, 0)
-        classes, missing = (
-            np.unique(data.labels),
-            Damage(0.2).mask(dataset, data.images.shape, DATA),
-        )
-        unequal = []
-        for _ in range(20):
-            members = (
-                rng.permutation(np.flatnonzero(data.labels == c)) for c in rng.permutation(classes)
-            )
-            rows = np.concatenate([next(members)[:size] for size in sizes[dataset]])
-            unequal.append(Problem(data.images[rows], missing[rows], data.labels[rows], None))
-        yield {
-            "dataset": dataset,
-            "whole set": mean_error(AutoSSC(len(classes)), problems(dataset, len(classes), 0.3)),
-            "unequal": mean_error(AutoSSC(4), unequal),
-            "sizes": " ".join(map(str, sizes[dataset])),
-        }
-
-
-def confidence() -> Iterator[Row]:
-    """The images of the L=8 cells, pooled."""
-    for dataset in CONFIGS:
-        trials = [trial for spa in (0.1, 0.2, 0.3) for trial in problems(dataset, 8, spa)]
-        models = (AutoSSC(8).fit(trial.damaged()) for trial in trials)
-        pairs = [
-            (mistakes(t.truth, m.labels_), m.confidence_)
-            for t, m in zip(trials, models, strict=True)
-        ]
-        wrong, trust = map(np.concatenate, zip(*pairs, strict=True))
-        low = trust <= np.quantile(trust, 0.1)
-        yield {
-            "dataset": dataset,
-            "mistakes": wrong.sum(),
-            "auroc": roc_auc_score(wrong, -trust),
-            "sce, least confident tenth": 100 * wrong[low].mean(),
-            "sce, the rest": 100 * wrong[~low].mean(),
-        }
-
-
-def count() -> Iterator[Row]:
-    """The estimated number of clusters at 20% missing, over L = 3, 5 and 8."""
-    for dataset in CONFIGS:
-        off = np.abs(
-            [
-                AutoSSC().fit(t.damaged()).n_clusters_ - k
-                for k in (3, 5, 8)
-                for t in problems(dataset, k, 0.2)
-            ]
-        )
-        yield {
-            "dataset": dataset,
-            "exact %": 100 * np.mean(off == 0),
-            "within one %": 100 * np.mean(off <= 1),
-        }
-
-
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
     threadpool_limits(1)
-    run_parts(OUT, harder, count, ablation, confidence, departures, printed, damage)
+    run_parts(OUT, tuning, departures, printed, damage)
