@@ -1,22 +1,63 @@
-"""Fill each sample's holes from the samples that resemble it where it is observed."""
+"""Fill each sample's holes from the samples that resemble it where it is observed.
+
+A sample x is regressed on its nearest donors d_j over its observed entries, and its holes take
+sum_j c_j d_j. For an image, the donors include their copies shifted by a pixel, c varies smoothly
+across the image (`windows.py`), and the misfit at a hole's edge is spread into it (`blend`).
+"""
 
 from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
 
+import cv2
 import numpy as np
 
 from ssctv_cli.core.graphs.links import largest
 from ssctv_cli.core.graphs.neighbours import nearest
 from ssctv_cli.core.lengths import observed_norms, unit_rows
+from ssctv_cli.core.repair.cells import cells
 from ssctv_cli.core.repair.fills import mean_sample
 from ssctv_cli.core.repair.inpaint import blend
-from ssctv_cli.core.solvers.ridge import N_MOVES, NO_PLANE, combine, local_ridge, observed_cosines
+from ssctv_cli.core.repair.pyramid import shrink
+from ssctv_cli.core.solvers import windows
+from ssctv_cli.core.solvers.ridge import NO_PLANE, combine, local_ridge
 from ssctv_cli.core.types import Array, Shape
 
 _NEIGHBOURS = 32
-_ROUNDS = 3
-# A regression costs neighbours^2 x pixels, so small images can afford more of them.
-_SHIFT_EFFORT = 48**2 * 2048
-_MOST_NEIGHBOURS = 96
+_RIDGE = 550  # over the pixels of a plane, since more pixels pin the coefficients down better
+_FAR_WEIGHT = 0.05  # of a seen pixel far from any hole; one that holes surround has about 1
+_SEARCH_PIXELS = 800  # larger images find the same neighbours at half their height and width
+_TINY_PIXELS = 400  # smaller images can afford half as many donors again in the last round
+
+
+class _Round(NamedTuple):
+    donors: int  # in an image's regression; with the target, a multiple of 3 is the quickest
+    shifted: int  # how many of the nearest images also offer their shifted copies
+    search: bool  # whether to look for neighbours again
+
+
+# Early rounds only have to improve the donors, so they are cheap.
+_ROUNDS = (_Round(17, 0, True), _Round(17, 8, True), _Round(47, _NEIGHBOURS, False))
+
+
+class _Targets:
+    """Samples to be filled, with what every round needs of them."""
+
+    def __init__(self, samples: Array, shape: Shape | None) -> None:
+        self.samples, self.shape = samples, shape
+
+    @cached_property
+    def weighted(self) -> tuple[Array, Array]:
+        """The images times their weights, and these, in cells. Pixels near holes count most."""
+        assert self.shape
+        layout, holes = cells(self.shape, self.samples.shape[1]), np.isnan(self.samples)
+        weights = holes.astype(np.float32)
+        for plane in weights.reshape(-1, *self.shape):
+            cv2.GaussianBlur(plane, (7, 7), 1.5, dst=plane)
+        weights = np.sqrt(weights + _FAR_WEIGHT) * ~holes
+        values = np.where(holes, 0, self.samples) * weights
+        values, weights = (a.take(layout.inner, axis=1) * layout.real for a in (values, weights))
+        return values, weights
 
 
 @dataclass(frozen=True)
@@ -28,37 +69,59 @@ class Donors:
     shape: Shape | None
     mirrored: bool  # whether values take both signs, so that -x resembles x
 
-    def fill(self, samples: Array, *, same: bool = False, shifts: bool = True) -> Array:
-        """Regress each sample on its nearest donors and, with `shifts`, on those moved a pixel.
+    def fill(self, samples: Array, *, same: bool = False) -> Array:
+        """The samples with their holes filled. With `same`, sample i is donor i and avoids it."""
+        neighbours = self._nearest(samples, same)
+        return self._fill(_Targets(samples, self.shape), *neighbours, _ROUNDS[-1])
 
-        With `same`, the donors are these very samples, and none fills itself.
-        """
-        guides = self.atoms if same else unit_rows(first_fill(samples, self.shape))
-        columns, cosines = nearest(
-            samples, guides, self.atoms, _NEIGHBOURS, same=same, mirrored=self.mirrored
-        )
-        if shifts and self.shape:
-            moved = np.hstack([columns + move * len(self.atoms) for move in range(N_MOVES)])
-            count = int(np.sqrt(_SHIFT_EFFORT / samples.shape[1]))
-            best, cosines = largest(
-                observed_cosines(samples, self.atoms, moved, self.shape),
-                min(max(count // 16 * 16, _NEIGHBOURS), _MOST_NEIGHBOURS),
+    def _nearest(self, samples: Array, same: bool) -> tuple[Array, Array]:
+        atoms, shape = self.atoms, self.shape
+        if shape and shape[0] * shape[1] > _SEARCH_PIXELS:
+            half = (-(-shape[0] // 2), -(-shape[1] // 2))
+            samples, atoms = (
+                shrink(rows.reshape(-1, *shape), half).reshape(len(rows), -1)
+                for rows in (samples, atoms)
             )
-            columns = np.take_along_axis(moved, best, axis=1)
-        return self._regress(samples, columns, cosines)
+            atoms, shape = unit_rows(atoms), half
+        guides = atoms if same else unit_rows(first_fill(samples, shape))
+        return nearest(samples, guides, atoms, _NEIGHBOURS, same=same, mirrored=self.mirrored)
 
-    def _regress(self, samples: Array, columns: Array, cosines: Array) -> Array:
+    def _fill(self, targets: _Targets, columns: Array, cosines: Array, turn: _Round) -> Array:
+        if not self.shape:
+            return blend(targets.samples, self._vectors(targets.samples, columns, cosines), None)
+        filled = blend(targets.samples, self._images(targets, columns, turn), self.shape)
+        return filled if self.mirrored else filled.clip(0, 1, out=filled)
+
+    def _vectors(self, samples: Array, columns: Array, cosines: Array) -> Array:
         # Close neighbours mean little noise, so little ridge; a far or damaged one gets more.
         penalties = (1 + columns.shape[1] / 32) * np.maximum(1 - cosines, 0) ** 1.5 + 1e-4
-        trust = np.sqrt(self.observed[columns % len(self.atoms)])
-        penalties *= observed_share(samples)[:, None] / trust
-        plane = self.shape or NO_PLANE
-        (coefficients,) = local_ridge(samples, self.atoms, columns, penalties[None], plane)
-        filled = blend(samples, combine(self.atoms, columns, coefficients, plane), self.shape)
-        return filled.clip(0, 1, out=filled) if self.shape and not self.mirrored else filled
+        penalties *= observed_share(samples)[:, None] / np.sqrt(self.observed[columns])
+        (coefficients,) = local_ridge(samples, self.atoms, columns, penalties[None], NO_PLANE)
+        return combine(self.atoms, columns, coefficients, NO_PLANE)
+
+    def _images(self, targets: _Targets, columns: Array, turn: _Round) -> Array:
+        assert self.shape
+        layout, pixels = cells(self.shape, self.atoms.shape[1]), self.shape[0] * self.shape[1]
+        given = (*targets.weighted, self.atoms.take(layout.bordered, axis=1))
+        count = turn.donors + 24 * (pixels < _TINY_PIXELS and turn == _ROUNDS[-1])
+        if turn.shifted:
+            steps = len(self.atoms) * np.arange(len(layout.moves), dtype=np.int32)
+            columns = np.hstack([columns[:, : turn.shifted] + step for step in steps])
+            cosines = windows.moved_cosines(*given, columns, layout.slots, layout.moves)
+            best = largest(np.abs(cosines) if self.mirrored else cosines, count)[0]
+            columns = np.take_along_axis(columns, best, axis=1)
+        columns = np.ascontiguousarray(columns[:, :count])
+        ridge = _RIDGE / pixels * (1 + columns.shape[1] / 32)
+        ridges = ridge / np.sqrt(self.observed[columns % len(self.atoms)])
+        mixing = windows.mixing((windows.SIDE, windows.SIDE))
+        predictions = windows.fit_moved(
+            *given, columns, layout.slots, layout.moves, ridges, mixing, layout.blending
+        )
+        return predictions.reshape(len(columns), -1).take(layout.places, axis=1)
 
 
 def observed_share(samples: Array) -> Array:
+    """The share of each sample's entries that is not NaN, and never quite zero."""
     counts = np.count_nonzero(samples == samples, axis=1)
     return (np.maximum(counts, 1) / samples.shape[1]).astype(np.float32)
 
@@ -73,7 +136,10 @@ def complete(samples: Array, shape: Shape | None) -> tuple[Array, Donors]:
     """Fill samples of magnitude at most 1. Each round's result gives the next better donors."""
     observed, mirrored = observed_share(samples), bool((samples < 0).any())
     filled = samples if observed.min() == 1 else first_fill(samples, shape)
-    for turn in range(_ROUNDS if observed.min() < 1 else 0):
+    targets = _Targets(samples, shape)
+    for turn in _ROUNDS if observed.min() < 1 < len(samples) else ():
         donors = Donors(unit_rows(filled), observed, shape, mirrored)
-        filled = donors.fill(samples, same=True, shifts=turn == _ROUNDS - 1)
+        if turn.search or not shape:
+            neighbours = donors._nearest(samples, same=True)
+        filled = donors._fill(targets, *neighbours, turn)
     return filled, Donors(unit_rows(filled), observed, shape, mirrored)
