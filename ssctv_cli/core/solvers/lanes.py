@@ -68,9 +68,7 @@ def _define(operation: Any, instruction: str) -> None:
 
         return _LANES(a, b), emit
 
-    @overload(operation)
-    def choose(a, b):  # type: ignore[no-untyped-def]  # numba compares this with the lambda
-        return (lambda a, b: apply(a, b)) if a == b == _LANES else None
+    overload(operation)(lambda a, b: (lambda a, b: apply(a, b)) if a == b == _LANES else None)
 
 
 _define(operator.add, "fadd")
