@@ -27,7 +27,7 @@ from threadpoolctl import threadpool_limits
 from parts import CONFIGS, DATA, Row, problems, run_parts, settings
 from peer import BiharmonicPeer, NeighboursPeer, Peer
 from ssctv_cli.core.metrics import clustering_error, psnr
-from ssctv_cli.datasets.masks import Damage
+from ssctv_cli.datasets.damage import Damage
 from ssctv_cli.datasets.rendered import painted_balls
 from ssctv_cli.estimators.registry import make_method
 from ssctv_cli.reports.canvas import new_figure, save_figure

@@ -11,7 +11,7 @@ from typing import Any
 import pandas as pd
 
 from ssctv_cli.datasets.catalog import ImageSet, load_images
-from ssctv_cli.datasets.masks import Damage
+from ssctv_cli.datasets.damage import Damage
 from ssctv_cli.datasets.protocol import ImageTrials, Problem
 from ssctv_cli.experiments.config import config_path, load_config
 from ssctv_cli.experiments.provenance import environment

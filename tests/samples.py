@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 from PIL import Image
 
-from ssctv_cli.datasets.masks import Damage
+from ssctv_cli.datasets.damage import Damage
 from ssctv_cli.datasets.rendered import painted_balls
 
 

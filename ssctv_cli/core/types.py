@@ -1,14 +1,16 @@
 """Names for the arrays that the stages pass to each other."""
 
 from dataclasses import dataclass
-from typing import Any, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias, Union
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import csr_array
+
+if TYPE_CHECKING:  # `ssctv video` starts without SciPy
+    from scipy.sparse import csr_array
 
 Array: TypeAlias = NDArray[Any]
-Matrix: TypeAlias = Array | csr_array
+Matrix: TypeAlias = Union[Array, "csr_array"]
 Single: TypeAlias = np.float32  # a Python float would turn a kernel's loops into float64
 # (height, width). A row holds one such plane a colour channel, one after the other.
 Shape: TypeAlias = tuple[int, int]

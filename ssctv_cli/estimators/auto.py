@@ -3,7 +3,7 @@
 from typing import Any
 
 import numpy as np
-from sklearn.base import TransformerMixin
+from sklearn.base import OneToOneFeatureMixin, TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
@@ -20,7 +20,7 @@ from ssctv_cli.estimators.checks import check_choice, read_samples
 MAX_VALUES = 2**30
 
 
-class AutoSSC(TransformerMixin, SubspaceClustering):
+class AutoSSC(OneToOneFeatureMixin, TransformerMixin, SubspaceClustering):
     """Complete the images from their neighbours, then choose features, graph and cut unaided.
 
     Time and memory grow linearly with the number of images.
@@ -54,9 +54,6 @@ class AutoSSC(TransformerMixin, SubspaceClustering):
                 f"would need about {32 * n_samples * n_features / 2**30:.0f} GiB of memory; "
                 "shrink the images, or fit on a part and predict the rest"
             )
-
-    def _origin(self, low: float, is_image: bool) -> float:
-        return low if is_image else 0.0  # the darkest pixel is black, whatever the value range
 
     def _cluster(self, samples: Array, shape: Shape | None, seed: int) -> tuple[Expression, Cut]:
         only = None if self.view == "auto" else self.view

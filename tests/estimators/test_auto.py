@@ -9,7 +9,7 @@ from sklearn.metrics import roc_auc_score
 from samples import balls, subspaces, with_holes
 from ssctv_cli import AutoSSC
 from ssctv_cli.core.metrics import clustering_error, mistakes, psnr
-from ssctv_cli.datasets.masks import Damage
+from ssctv_cli.datasets.damage import Damage
 
 
 @pytest.mark.parametrize("side", [12, 32, 90])
