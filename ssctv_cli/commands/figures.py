@@ -18,10 +18,10 @@ def figures(folder: Path, trials: int, seed: int, jobs: int | None, data_dir: Pa
     whose terms apply.
     """
     from ssctv_cli.experiments.workers import available_cores
-    from ssctv_cli.files.output import regenerated
-    from ssctv_cli.reports.figures import draw_figures
+    from ssctv_cli.files.output import staged_results
+    from ssctv_cli.reports.experiments.paper_figures import draw_figures
 
-    with regenerated(folder) as staging:
+    with staged_results(folder, "figures", keep_edits=True) as staging:
         drawn = draw_figures(staging, data_dir, trials, seed, jobs or available_cores())
     for path in drawn:
         click.echo(folder / path.name)

@@ -20,8 +20,8 @@ from ssctv_cli.experiments.workers import KILLED, spread
 from ssctv_cli.files.atomic import write_text
 from ssctv_cli.files.spreadsheet import csv_text
 from ssctv_cli.reports.canvas import new_figure, save_figure, show_picture
-from ssctv_cli.reports.image_tables import title
 from ssctv_cli.reports.montage import montage, to_rgb
+from ssctv_cli.reports.titles import dataset_title
 
 LINK_COUNTS = range(11)
 
@@ -29,6 +29,8 @@ LINK_COUNTS = range(11)
 def draw_figures(
     folder: Path, data_dir: Path, trials: int, seed: int, processes: int
 ) -> list[Path]:
+    """Draw the five figures into `folder`, and return their paths."""
+
     def cells(*names: str, **overrides: object) -> list[Cell]:
         overrides |= {"methods": ["ssc-tv"], "trials": trials, "seed": seed}
         paths = map(config_path, names)
@@ -92,7 +94,9 @@ def _samples_by_damage(cells: list[Cell], path: Path, per_class: int = 6) -> Non
     """Figures 2 to 4: a few images of each class, a row of panels for each missing fraction."""
     count = cells[0].n_clusters
     figure = new_figure(12, len(cells) * (0.72 * count + 0.5))
-    figure.suptitle(f"SSC-TV on {title(cells[0].dataset)}, L={count}; mistakes are outlined")
+    figure.suptitle(
+        f"SSC-TV on {dataset_title(cells[0].dataset)}, L={count}; mistakes are outlined"
+    )
     for cell, (left, middle, right) in zip(cells, figure.subplots(len(cells), 3), strict=True):
         problem, restored, labels = _solved(cell)
         wrong = mistakes(problem.truth, labels)

@@ -1,0 +1,114 @@
+"""From trials to standings: each method's mean and spread, the best, and a paired test against it.
+
+A standing is a row with the columns `PLACE`, `score`, `method` and `FIGURES`.
+"""
+
+import numpy as np
+import pandas as pd
+from scipy.special import stdtr
+
+from ssctv_cli.core.metrics import SCORES, Score
+from ssctv_cli.datasets.catalog import SOURCES
+from ssctv_cli.datasets.damage import KINDS
+from ssctv_cli.estimators.registry import METHODS
+from ssctv_cli.reports.titles import in_order
+
+TIME = Score("seconds", "Time", "s", higher_is_better=False, decimals=3, compute=float)
+MEASURES = SCORES | {TIME.name: TIME}
+SET, DAMAGE = ["dataset", "n_clusters"], ["damage", "spa"]
+PLACE = SET + DAMAGE  # where methods meet on the same trials
+FIGURES = ["trials", "failed", "mean", "std", "best", "p", "p_holm"]
+NO_DAMAGE = ""
+SIGNIFICANT = 0.05
+_USUAL_DAMAGE = ("blocks", 0.2)
+
+
+def standings(trials: pd.DataFrame) -> pd.DataFrame:
+    """A standing for each place, score and method that has that score or a failed trial."""
+    # At a share of 0 all kinds of damage are the same trial.
+    trials = trials.assign(damage=trials["damage"].where(trials["spa"] > 0, NO_DAMAGE))
+    trials = trials.drop_duplicates([*PLACE, "method", "trial"])
+    trials = trials.assign(failed=trials["sce"].isna())
+    keys = [*PLACE, "method", "trial", "failed"]
+    values = trials[[*keys, *MEASURES]].melt(keys, var_name="score").astype({"value": float})
+    table = _compared(values, PLACE)
+    has_a_mean = table.groupby([*PLACE, "score"])["mean"].transform("count") > 0
+    failed = (table["failed"] > 0) & (has_a_mean | (table["score"] == "sce"))
+    return _sorted(table[table["mean"].notna() | failed])
+
+
+def over_sets(table: pd.DataFrame) -> pd.DataFrame:
+    """Standings whose "trials" are the sets' means, for methods that ran on all the sets."""
+    values = table.assign(trial=table.groupby(SET).ngroup(), value=table["mean"])
+    sets = values.groupby([*DAMAGE, "score"])["trial"].transform("nunique")
+    is_complete = values.groupby([*DAMAGE, "score", "method"])["trial"].transform("size") == sets
+    means = _compared(values[is_complete], DAMAGE)
+    return _sorted(means.assign(dataset="", n_clusters=0))
+
+
+def main_damage(table: pd.DataFrame) -> tuple[str, float]:
+    """The damage that the most cells have; among equals, the paper's blocks nearest to 20%."""
+    kind, share = _USUAL_DAMAGE
+    cells = table[table["score"] == "sce"].groupby(DAMAGE).size()
+    return max(cells.index, key=lambda d: (cells[d], d[0] == kind, -abs(d[1] - share)))
+
+
+def at_damage(table: pd.DataFrame, damage: tuple[str, float]) -> pd.DataFrame:
+    """The standings under one kind and share of damage."""
+    return table[(table["damage"] == damage[0]) & (table["spa"] == damage[1])]
+
+
+def _compared(values: pd.DataFrame, place: list[str]) -> pd.DataFrame:
+    """Summarise each method's values, and test them against the best method's on the same trials.
+
+    A method that lacks a value in any trial has no mean, since the rest would flatter it.
+    """
+    contest, cell = [*place, "score"], [*place, "score", "method"]
+    by_cell = values.groupby(cell)
+    table = by_cell["value"].agg(["size", "count", "mean", "std"])
+    table = table.assign(trials=table["size"], failed=by_cell["failed"].sum()).reset_index()
+    table.loc[(table["count"] < table["trials"]) | (table["failed"] > 0), ["mean", "std"]] = np.nan
+
+    sign = table["score"].map(
+        {name: -1 if m.higher_is_better else 1 for name, m in MEASURES.items()}
+    )
+    scale = 10.0 ** table["score"].map({name: m.decimals for name, m in MEASURES.items()})
+    table["loss"] = sign * table["mean"]
+    least = table.groupby(contest)["loss"].transform("min")
+    table["best"] = np.rint(table["loss"] * scale) == np.rint(least * scale)  # as they are shown
+
+    winners = table[table["loss"] == least].drop_duplicates(contest)
+    theirs = values.merge(winners[cell])[[*contest, "trial", "value"]]
+    pairs = values.merge(theirs, on=[*contest, "trial"], suffixes=("", "_best"))
+    pairs["gap"] = pairs["value"] - pairs["value_best"]
+    table = table.join(_paired_t_test(pairs.groupby(cell)["gap"]).rename("p"), on=cell)
+    table["p"] = table["p"].where(table["mean"].notna() & ~table.index.isin(winners.index))
+    table["p_holm"] = _holm(table, contest)
+    return table[[*cell, *FIGURES]]
+
+
+def _paired_t_test(gaps: "pd.api.typing.SeriesGroupBy") -> pd.Series:
+    """The two-sided p of t = mean(d) / (std(d) / sqrt(n)), with n - 1 degrees of freedom."""
+    n, mean = gaps.count(), gaps.mean()
+    t = (mean / gaps.sem()).where(mean != 0, 0)
+    return (2 * stdtr(n - 1, -t.abs())).where(n > 1)
+
+
+def _holm(table: pd.DataFrame, contest: list[str]) -> pd.Series:
+    """Holm's correction: the i-th smallest of m values counts m - i + 1 times, and none falls."""
+    tested = table.dropna(subset="p").sort_values("p")
+    tested["scaled"] = tested["p"] * (tested.groupby(contest).cumcount(ascending=False) + 1)
+    return tested.groupby(contest)["scaled"].cummax().clip(upper=1)
+
+
+def _sorted(table: pd.DataFrame) -> pd.DataFrame:
+    known = {"dataset": SOURCES, "damage": [NO_DAMAGE, *KINDS], "method": METHODS}
+
+    def rank(column: pd.Series) -> pd.Series:
+        if column.name not in known:
+            return column
+        return column.map(
+            {v: i for i, v in enumerate(in_order(column.unique(), known[column.name]))}
+        )
+
+    return table.sort_values([*PLACE, "method"], key=rank, ignore_index=True)
