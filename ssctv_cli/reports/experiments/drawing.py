@@ -28,7 +28,8 @@ _STYLE = {
     "text.parse_math": False,  # a $ in a user's name is a dollar
     "pdf.fonttype": 42,  # publishers refuse Type 3 fonts
 }
-_COLOURS, _MARKERS = colormaps["tab10"](range(10)), "osD^vPX<>*h"  # 10 x 11 different pairs
+_COLOURS = colormaps["tab20"]([*range(0, 20, 2), *range(1, 20, 2)])  # the strong ones first
+_MARKERS = "osD^vPX<>"
 # In inches: a panel, the room to its left, below and above, and a legend's letter and line.
 _WIDTH, _HEIGHT, _LEFT, _BELOW, _ABOVE, _LETTER, _LINE = 2.7, 2.0, 0.7, 0.5, 0.35, 0.075, 0.19
 _MOST_ACROSS = 3

@@ -63,7 +63,10 @@ class Table:
             return row[0].ljust(widths[0]) + "".join(map(right, row[1:], widths[1:]))
 
         remaining = iter(widths)
-        spans = [title.center(sum(next(remaining) for _ in range(n))) for title, n in self.spans]
+        spans = [
+            (title.center if n > 1 else title.rjust)(sum(next(remaining) for _ in range(n)))
+            for title, n in self.spans
+        ]
         lines = [self.caption, "", "".join(spans).rstrip(), line(self.columns)]
         for title, rows in self.sections:
             lines += [(title and f" {title} ").center(sum(widths), "-"), *map(line, rows)]

@@ -72,10 +72,10 @@ def _whole_trial(cell: Cell, path: Path) -> None:
     show_picture(
         right,
         _sheet(problem, problem.damaged(), everything, 32),
-        f"(b) Incomplete images, {cell.spa:.0%} missing",
+        f"(b) Incomplete images, {cell.condition.spa:.0%} missing",
     )
     middle.suptitle("(c) Recovered and clustered images, with mistakes outlined")
-    for k, axes in enumerate(middle.subplots(cell.n_clusters // 2, 2).flat):
+    for k, axes in enumerate(middle.subplots(cell.condition.n_clusters // 2, 2).flat):
         members = np.flatnonzero(labels == k)
         majority = np.bincount(problem.truth[members]).argmax()
         share = np.mean(problem.truth[members] == majority)
@@ -92,10 +92,10 @@ def _whole_trial(cell: Cell, path: Path) -> None:
 
 def _samples_by_damage(cells: list[Cell], path: Path, per_class: int = 6) -> None:
     """Figures 2 to 4: a few images of each class, a row of panels for each missing fraction."""
-    count = cells[0].n_clusters
+    count = cells[0].condition.n_clusters
     figure = new_figure(12, len(cells) * (0.72 * count + 0.5))
     figure.suptitle(
-        f"SSC-TV on {dataset_title(cells[0].dataset)}, L={count}; mistakes are outlined"
+        f"SSC-TV on {dataset_title(cells[0].condition.dataset)}, L={count}; mistakes are outlined"
     )
     for cell, (left, middle, right) in zip(cells, figure.subplots(len(cells), 3), strict=True):
         problem, restored, labels = _solved(cell)
@@ -107,7 +107,7 @@ def _samples_by_damage(cells: list[Cell], path: Path, per_class: int = 6) -> Non
         show_picture(
             middle,
             _sheet(problem, problem.damaged(), rows, per_class),
-            f"(b) {cell.spa:.0%} missing",
+            f"(b) {cell.condition.spa:.0%} missing",
         )
         caption = f"(c) Recovered, by cluster: TP={1 - wrong.mean():.1%}, FP={wrong.mean():.1%}"
         show_picture(right, _sheet(problem, restored, grouped, per_class, wrong), caption)
@@ -133,13 +133,15 @@ def errors_by_link_count(trial: Trial) -> list[float]:
 
 def _error_against_links(cells: list[Cell], folder: Path, processes: int) -> Path:
     """Figure 5, and its numbers."""
-    jobs = [(cell, name) for cell in cells for name in cell.trials.names]
+    jobs = [(cell, name) for cell in cells for name in cell.condition.trials.names]
     rows = []
     with spread(errors_by_link_count, make_trial, jobs, processes) as results:
         for (cell, name), errors in tqdm(results, total=len(jobs), unit="trial"):
             if errors is None:
                 raise InputError(f"trial {name} {KILLED}")
-            rows += [(cell.n_clusters, *pair) for pair in zip(LINK_COUNTS, errors, strict=True)]
+            rows += [
+                (cell.condition.n_clusters, *pair) for pair in zip(LINK_COUNTS, errors, strict=True)
+            ]
     table = pd.DataFrame(rows, columns=["n_clusters", "T", "sce"])
     means = table.groupby(["n_clusters", "T"], as_index=False)["sce"].mean().round(3)
     write_text(folder / "figure5.csv", csv_text(means))
@@ -149,7 +151,7 @@ def _error_against_links(cells: list[Cell], folder: Path, processes: int) -> Pat
         axes.plot(curve["T"], curve["sce"], marker="o", label=f"L = {n_clusters}")
     axes.set(xlabel="T, the coefficients kept for an image (0 keeps all)", ylabel="Mean SCE (%)")
     axes.set(xticks=LINK_COUNTS, ylim=(0, None))
-    axes.set_title(f"SSC-TV on Yale B, 10% missing, {len(cells[0].trials.names)} trials")
+    axes.set_title(f"SSC-TV on Yale B, 10% missing, {len(cells[0].condition.trials.names)} trials")
     axes.legend()
     axes.grid(alpha=0.3)
     save_figure(figure, folder / "figure5.png")

@@ -24,7 +24,7 @@ def plots(trials: pd.DataFrame, table: pd.DataFrame, means: pd.DataFrame) -> Ite
     """Only those that have something along their x axis."""
     table = table.dropna(subset="mean")
     means = means.dropna(subset="mean").assign(std=float("nan"))
-    swept = trials.loc[trials["swept"].fillna("") != "", ["method", "entry", "swept", "value"]]
+    swept = trials[["method", "entry", "swept", "value"]].dropna()
     for name in SCORES:
         sets, averaged = (t[t["score"] == name] for t in (table, means))
         yield from _against_damage(name, sets, averaged)
@@ -45,8 +45,11 @@ def _against_damage(score: str, sets: pd.DataFrame, averaged: pd.DataFrame) -> I
     for place, block in rows.groupby(SET, sort=False):
         for kind in block.loc[block["spa"] > 0, "damage"].unique():
             part = block[block["damage"].isin([kind, NO_DAMAGE])]
-            damaged = part["method"].isin(part.loc[part["spa"] > 0, "method"])
-            panels[f"{_panel_title(*place)}: {kind}"] = _curves(part[damaged], 100 * part["spa"])
+            damaged = part[part["spa"] > 0]
+            part = part[part["method"].isin(damaged["method"])]
+            if not place[0]:  # a curve must not join means over different numbers of sets
+                part = part[part["trials"] == damaged["trials"].max()]
+            panels[f"{_panel_title(*place)}: {kind}"] = _curves(part, 100 * part["spa"])
     y_label = score_title(SCORES[score])
     caption = f"{y_label} against the damaged share. {_BARS}"
     yield Plot(f"{score}_by_damage", caption, "Damaged share (%)", y_label, panels)

@@ -78,7 +78,7 @@ def overviews(table: pd.DataFrame, means: pd.DataFrame) -> list[Table]:
 
 def tuning_tables(trials: pd.DataFrame) -> list[Table]:
     """The settings that `tune` picked, if it was used."""
-    picks = trials[trials["tuned"].fillna("") != ""]
+    picks = trials.dropna(subset="tuned")
     if picks.empty:
         return []
     caption = "The settings that tuning picked"
@@ -150,7 +150,7 @@ def _add_best_rival(summary: Table, sets: pd.DataFrame, leader: str, score: Scor
     if least.isna().any():
         return
     figures: Row = [f"{error:.{score.decimals}f}" for error in [*least, least.mean()]]
-    summary.sections.append(("", [[f"Best but {method_title(leader)}", *figures]]))
+    summary.sections.append(("", [[f"Best rival of {method_title(leader)}", *figures]]))
     lost = rivals[least < errors[leader]].idxmin(axis=1)
     places = [f"{set_title(*place)} ({method_title(rival)})" for place, rival in lost.items()]
     summary.caption += f" {method_title(leader)} leads, and is beaten on "
