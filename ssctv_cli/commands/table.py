@@ -35,11 +35,12 @@ def publish(
     results: "Results", environment: dict[str, Any] | None = None, failures: Sequence[str] = ()
 ) -> None:
     """Write a results folder's files and print its tables. Failed trials then fail the command."""
-    from ssctv_cli.reports.tables import publish_tables
+    from ssctv_cli.files.output import staged_results
+    from ssctv_cli.reports.experiments.write import write_reports
 
-    with results.store.alone():
+    with staged_results(results.folder, "table", keep_edits=True) as staging:
         results.save(environment)
-        text = publish_tables(results.trials(), results.folder)
+        text = write_reports(results.trials(), staging)
     click.echo(text)
     click.echo(f"Wrote the tables and report.html to {results.folder}", err=True)
     if failures:

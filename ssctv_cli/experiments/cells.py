@@ -23,11 +23,6 @@ class Cell:
     variant: Variant
     tuning: dict[str, Any] = field(default_factory=dict)  # what `tune` tried, and its choice
 
-    dataset = property(lambda self: self.condition.dataset)
-    n_clusters = property(lambda self: self.condition.n_clusters)
-    spa = property(lambda self: self.condition.spa)
-    trials = property(lambda self: self.condition.trials)
-
     @property
     def description(self) -> dict[str, Any]:
         """The cell as record.json shows it."""

@@ -72,4 +72,4 @@ def test_format_1_gives_the_same_table_1_and_is_not_rewritten(ssctv, tmp_path):
     assert result.exit_code == 0 and "Kept your" not in result.stderr
     for name in ("table1.md", "trials.csv", "record.json"):
         assert (out / name).read_text() == (FORMAT_1 / name).read_text()
-    assert not (out / ".store").exists()
+    assert (out / "report.html").exists() and not (out / ".store").exists()

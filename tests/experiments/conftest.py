@@ -11,7 +11,7 @@ from ssctv_cli.experiments.provenance import code_digest
 @pytest.fixture
 def no_reports(monkeypatch):
     """Tables and plots have tests of their own, and would take most of the time here."""
-    monkeypatch.setattr("ssctv_cli.reports.tables.publish_tables", lambda *_: "")
+    monkeypatch.setattr("ssctv_cli.reports.experiments.write.write_reports", lambda *_: "")
 
 
 @pytest.fixture

@@ -16,6 +16,7 @@ import psutil
 import pytest
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="uses Linux signals and limits")
+ROOT = Path(__file__).parents[2]
 TRIALS = 8
 # Stops inside its third fit, once, until the test has struck.
 PAUSING = """
@@ -76,7 +77,9 @@ class Lab:
     def run_until_paused(self, *flags):
         (self.folder / "armed").touch()
         process = self.run(*flags)
-        paused = wait_until(lambda: next(self.folder.glob("paused-*"), None))
+        wait_until(lambda: any(self.folder.glob("paused-*")) or process.poll() is not None)
+        assert process.poll() is None, process.stderr.read()
+        (paused,) = self.folder.glob("paused-*")
         wait_until(self.stored)
         return process, int(paused.name.split("-")[1])
 
@@ -97,7 +100,7 @@ class Lab:
         quiet = {
             "cwd": empty,
             "stderr": subprocess.DEVNULL,
-            "env": os.environ | {"PYTHONPATH": str(self.folder)},
+            "env": os.environ | {"PYTHONPATH": os.pathsep.join([str(ROOT), str(self.folder)])},
         }
         local = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
         self.start(
@@ -175,7 +178,7 @@ def test_install_and_home_cannot_be_written(lab):
     # Root ignores permissions, so a file stands wherever a cache folder would be made.
     install = lab.folder / "ssctv_cli"
     shutil.copytree(
-        Path(__file__).parents[2] / "ssctv_cli",
+        ROOT / "ssctv_cli",
         install,
         ignore=shutil.ignore_patterns("__pycache__"),
     )

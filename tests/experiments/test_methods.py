@@ -1,6 +1,7 @@
 """What a method is given, and what it is credited with."""
 
 import sys
+from contextlib import nullcontext
 
 import numpy as np
 import pytest
@@ -57,12 +58,12 @@ def test_names_and_sweeps(run, experiment, trials):
 
 def test_tune_picks_on_other_trials_and_records_it(run, experiment, mine, trials, cells):
     mine("""
-        from ssctv_cli import AutoSSC
+        from ssctv_cli import SSC
         seen = []
         def method(X, n_clusters, how):
             seen.append(np.isnan(X).tobytes())
             if how == "well":
-                return AutoSSC(n_clusters, image_shape=(16, 16)).fit_predict(X)
+                return SSC(n_clusters).fit_predict(X)
             return np.zeros(len(X)) + {"badly": 0}[how]
     """)
     grid = {"how": ["fails", "badly", "well"]}
@@ -139,3 +140,15 @@ def test_only_a_failed_trial_runs_again(run, experiment, mine, trials):
     assert_refused(run(config := experiment(methods=["mine.f"])), "ZeroDivisionError")
     assert trials()["sce"].isna().sum() == 1
     assert "1 trials to run" in run(config).stderr and trials()["sce"].notna().all()
+
+
+def test_a_method_that_kills_its_worker_fails_alone(run, experiment, trials, monkeypatch):
+    def spread(work, prepare, jobs, *_):
+        def result(trials):
+            return None if any(trial.method == "lsr" for trial in trials) else work(trials)
+
+        return nullcontext([(job, result(prepare(job))) for job in jobs])
+
+    monkeypatch.setattr("ssctv_cli.experiments.runner.spread", spread)
+    run(experiment(methods=[{"method": m, "fill": "zero"} for m in ("lsr", "tsc")], trials=1))
+    assert list(trials()["sce"].isna()) == [True, False] and "killed" in trials()["error"][0]
