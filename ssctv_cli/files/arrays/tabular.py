@@ -1,123 +1,124 @@
-"""CSV files as people and spreadsheets save them."""
+"""Tables of numbers, as people, spreadsheets, pandas, NumPy and R save them."""
 
-import csv
-import logging
 import re
-from collections import Counter
-from io import StringIO
+from io import BytesIO
+from itertools import pairwise
 from pathlib import Path
 
 import pandas as pd
 
 from ssctv_cli.errors import InputError
+from ssctv_cli.files.arrays.names import LABEL_HEADS, NAME_HEADS
+from ssctv_cli.files.arrays.numerals import GAPS, decimal_mark, is_number, is_word, number
+from ssctv_cli.files.arrays.rows import TABLE_SUFFIXES, Row, Rows, leave_out
+from ssctv_cli.files.arrays.rows import read_rows as table_rows
 
-TABLE_SUFFIXES = {".csv", ".tsv", ".txt", ".dat", ".train", ".test"}
-_SEPARATORS = ("\t", ";", "|", ",", " ")
-_GAPS = ["", "?", "none", "None", "NONE", "na", "NAN", "Nan"]
-_NUMBER = re.compile(
-    r"[-+]?(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?|[-+]?inf|nan|n/?a|#n/a|null|none|\?|", re.I
-)
-_SNIFFED_LINES = 40
-log = logging.getLogger(__name__)
+__all__ = ["TABLE_SUFFIXES", "numeric", "read_numbers"]
+
+_SUMMARY = re.compile(r"((grand |sub)?totals?|sum|mean|average|median|min|max|std|count):?", re.I)
+_SAMPLED_CELLS = 20_000  # that show how numbers are written, and which columns hold text
+_RISING_BY_CHANCE = 10  # more numbers than this hardly ever rise from left to right by chance
 
 
 def read_rows(path: Path) -> list[list[str]]:
-    """The cells of each row, which may hold spaces, without empty rows, comments and titles."""
-    lines, separator = _lines(path, (",", "\t", ";", "|"))
-    return [_cells(line, separator) for _, line in lines]
+    return [row.cells for row in table_rows(path, ",\t;|").rows]
 
 
 def read_numbers(path: Path) -> pd.DataFrame:
-    """A table of mostly numbers. Columns are named by its header, in lower case, or from 0."""
-    lines, separator = _lines(path, _SEPARATORS)
-    first = _cells(lines[0][1], separator)
-    counted = [str(i) for i in range(len(first) + 1)]
-    is_count = len(first) > 3 and first in (counted[:-1], counted[1:], ["", *counted[:-2]])
-    words = [not _NUMBER.fullmatch(cell) for cell in first]
-    below = _cells(lines[-1][1], separator)
-    new_words = any(
-        word and _NUMBER.fullmatch(cell) for word, cell in zip(words, below, strict=True)
-    )
-    has_header = is_count or (new_words and 2 * sum(words) >= sum(map(bool, first)))
-    lines = lines[has_header:]
-    text = "\n".join(line for _, line in lines)
-    if not lines:
+    """A table whose columns hold numbers where they can, and otherwise their text.
+
+    Columns are named by the header in lower case, or from 0. The index holds the line numbers.
+    """
+    head, rows = _header(table_rows(path))
+    if not rows:
         raise InputError(f"{path} has a header but no rows")
-    if separator != "," and "," in text and "." not in text:
-        text = text.replace(",", ".")  # decimal commas
+    while len(rows) > 1 and _is_summary(rows):
+        leave_out(path, rows.pop(), "a summary")
+    separator, width = rows[0].separator, rows[0].width
+    sample = [row.cells for row in rows[:: len(rows) * width // _SAMPLED_CELLS + 1]]
+    decimal = decimal_mark(sample, separator, path)
     table = pd.read_csv(
-        StringIO(text),
+        BytesIO(b"\n".join(row.text.encode() for row in rows)),
         sep=separator,
+        decimal=decimal,
         header=None,
         skipinitialspace=True,
-        na_values=_GAPS,
+        keep_default_na=False,
+        na_values=["", "NaN", "nan", "NA"],  # the other gaps take the slower way below
         low_memory=False,
     )
-    table.index = pd.Index([number for number, _ in lines])
-    if has_header:
-        table.columns = pd.Index([cell.lower() for cell in first])
+    table.index = pd.Index([row.line for row in rows])
+    for at, kind in enumerate(table.dtypes):
+        if not pd.api.types.is_numeric_dtype(kind):
+            table.isetitem(at, _as_numbers(table.iloc[:, at], decimal))
+    table.attrs["decimal"] = decimal
+    if head:
+        table.columns = pd.Index([cell.lower().removeprefix("#").strip() for cell in head])
         table = table.loc[:, (table.columns != "") | table.notna().any().to_numpy()]
     return table
 
 
 def numeric(table: pd.DataFrame, path: Path) -> pd.DataFrame:
     """The table as floats, or an error that names the first cell that is no number."""
-    for position, kind in enumerate(table.dtypes):
-        if not pd.api.types.is_numeric_dtype(kind):
-            column = table.iloc[:, position].str.strip().replace("", None)
-            bad = column[column.notna() & pd.to_numeric(column, errors="coerce").isna()]
-            if len(bad):
-                raise InputError(f"{path}, line {bad.index[0]}: {bad.iloc[0]!r} is not a number")
-            table.isetitem(position, pd.to_numeric(column))
-    return table.astype(float)
+    for _, column in table.select_dtypes(exclude=["number", "bool"]).items():
+        for line, cell in column.dropna().items():
+            if number(cell, table.attrs.get("decimal", ".")) is None:
+                raise InputError(f"{path}, line {line}: {cell!r} is not a number")
+    return pd.DataFrame(table.to_numpy(float), table.index, table.columns)
 
 
-def _cells(line: str, separator: str) -> list[str]:
-    (cells,) = csv.reader([line], delimiter=separator, skipinitialspace=True)
-    return [cell.strip() for cell in cells]
+def _as_numbers(column: pd.Series, decimal: str) -> pd.Series:
+    """The column as numbers if all its cells are, and otherwise as text."""
+    text = column.map(lambda cell: str(cell).strip() or None, na_action="ignore")
+    values = {cell: number(cell, decimal) for cell in text.dropna().unique()}
+    return text if None in values.values() else text.map(values).astype(float)
 
 
-def _width(line: str, separator: str) -> int:
-    needs_parsing = '"' in line or separator == " "
-    return len(_cells(line, separator)) if needs_parsing else line.count(separator) + 1
+def _header(table: Rows) -> tuple[list[str], list[Row]]:
+    """The headings, if there are any, and the rows under them."""
+    first, *rest = table.rows
+    if not rest:
+        return (first.cells, []) if all(map(is_word, first.cells)) else ([], [first])
+    if first.width < rest[0].width:  # rows end in a separator, or begin with R's row names
+        is_end_empty = not any(row.text[-1] != row.separator for row in rest)
+        return [*first.cells, ""] if is_end_empty else ["", *first.cells], rest
+    others = [rest[0].cells, rest[-1].cells]
+    has_index = [row[0] for row in (first.cells, *others)] == ["", "0", str(len(rest) - 1)]
+    if has_index or _is_header(first.cells, others):
+        return first.cells, rest
+    for separator in (first.separator, ",", " "):
+        if (comment := Row(0, table.comment, separator)).width == first.width > 1:
+            return comment.cells, table.rows
+    return [], table.rows
 
 
-def _lines(path: Path, separators: tuple[str, ...]) -> tuple[list[tuple[int, str]], str]:
-    try:
-        text = path.read_text(encoding="utf-8-sig")
-    except UnicodeDecodeError as error:
-        raise InputError(f"{path} is not UTF-8 text; save it as CSV UTF-8") from error
-    if "\0" in text:
-        raise InputError(f"{path} is not UTF-8 text; save it as CSV UTF-8")
-    lines = [
-        (number, line.strip(" "))
-        for number, line in enumerate(text.split("\n"), start=1)
-        if line.strip(' \t,;|"\x1a') and not re.match(r"# |sep=", line)
-    ]
-    if not lines:
-        raise InputError(f"{path} is empty")
+def _is_header(cells: list[str], others: list[list[str]]) -> bool:
+    """Whether a first row names the columns, judged beside two `others`."""
+    words = [at for at, cell in enumerate(cells) if is_word(cell)]
+    numbers = list(filter(is_number, cells))
+    if any(cells[at].lower() in (*LABEL_HEADS, *NAME_HEADS) for at in words):
+        return all(cells[at] != row[at] for at in words for row in others)
+    if not cells[0] and all(cells[1:]) and all(is_word(row[0]) for row in others):
+        return True  # the empty corner above the rows' names
+    if len(words) >= len(numbers):
+        return any(is_number(row[at]) for at in words for row in others)
+    # A short count, such as 0, 1, 2, may well be data, unless it stands over fractions.
+    is_telling = len(numbers) > 3 or (numbers[0] == "0" and not all(map(str.isdigit, others[0])))
+    return is_telling and _are_headings(cells) and not any(map(_are_headings, others))
 
-    def usual_width(separator: str) -> int:
-        widths = Counter(_width(line, separator) for _, line in reversed(lines[:_SNIFFED_LINES]))
-        return widths.most_common(1)[0][0]
 
-    separator = next((s for s in separators if usual_width(s) > 1), separators[0])
-    width = usual_width(separator)
+def _are_headings(cells: list[str]) -> bool:
+    """Whether a row's numbers count the columns, as pandas' do, or rise, as wavelengths do."""
+    values = [number(cell, ".") or number(cell, ",") or 0 for cell in cells if is_number(cell)]
+    if len(values) > _RISING_BY_CHANCE and all(a < b for a, b in pairwise(values)):
+        return True
+    counts = (list(range(first, first + len(values))) for first in (0, 1))
+    return len(values) > 1 and sorted(values) in counts
 
-    def is_title(line: str) -> bool:
-        """Words alone in their row, or in a row of another width than the table's."""
-        cells = _cells(line, separator)
-        lonely = sum(map(bool, cells)) == 1 < width - 1 or len(cells) != width
-        return lonely and not _NUMBER.fullmatch(next(filter(None, cells), ""))
 
-    while len(lines) > 1 and is_title(lines[0][1]):
-        del lines[0]
-    for number, line in lines:
-        if (found := _width(line, separator)) != width:
-            raise InputError(
-                f"{path}, line {number}: {found} values, where most lines have {width}"
-            )
-    inner = text.split("\n")[lines[0][0] : lines[-1][0]]
-    if empty := sum(line == separator * (width - 1) for line in inner if line):
-        log.warning("%s: left out %d empty row(s); a wholly missing sample needs NaN", path, empty)
-    return lines, separator
+def _is_summary(rows: list[Row]) -> bool:
+    """Whether the last row is called Total or the like, and is the only row of that name."""
+    name = next((cell for cell in rows[-1].cells if cell.lower() not in GAPS), "")
+    return bool(_SUMMARY.fullmatch(name)) and not any(
+        name in row.text and name in row.cells for row in rows[:-1]
+    )

@@ -1,116 +1,114 @@
-"""The named arrays of a .npy, .npz, .mat or CSV file."""
+"""Open any array file into its named arrays."""
 
+import gzip
 import re
-from collections.abc import Iterable
+import struct
+from collections.abc import Callable
+from math import prod
 from pathlib import Path
+from typing import IO
+from zipfile import ZipFile
 
 import numpy as np
-import pandas as pd
-from natsort import natsorted
+from numpy.lib import format as npy
 
 from ssctv_cli.core.types import Array
 from ssctv_cli.errors import InputError
 from ssctv_cli.files.archives import DAMAGED_ARCHIVE, open_zip
-from ssctv_cli.files.arrays.tabular import TABLE_SUFFIXES, numeric, read_numbers
+from ssctv_cli.files.arrays.limits import check_arrays
+from ssctv_cli.files.arrays.matlab import read_matlab
+from ssctv_cli.files.arrays.names import Variables, is_vector, named, unreadable
+from ssctv_cli.files.arrays.rows import is_table
 
-LABEL_NAMES = ("labels", "label", "gnd", "truth", "target", "class", "classes", "y", "s")
-ARRAY_SUFFIXES = {".npy", ".npz", ".mat"}
-MAX_BYTES = 2**33
-_ID_COLUMNS = ("", "id", "index", "name", "file", "filename", "unnamed: 0")
+__all__ = ["is_array_file", "is_vector", "named", "read_variables"]
+
+_PICKLED = "pickled objects, which are not safe to load; save plain numbers or strings"
+_IDX_TYPES = {8: "u1", 9: "i1", 11: ">i2", 12: ">i4", 13: ">f4", 14: ">f8"}
 
 
-def read_variables(path: Path, label_column: str | None = None) -> dict[str, Array]:
-    suffix = path.suffix.lower()
-    if suffix in TABLE_SUFFIXES:
-        return _table(path, label_column)
-    if suffix not in ARRAY_SUFFIXES:
-        raise InputError(f"cannot read {path}: give a folder, or a .zip, .npy, .npz, .mat or .csv")
+def read_variables(path: Path) -> Variables:
+    """The arrays of a .npy, .npz, .mat, idx or CSV file, by name.
+
+    A file with no names gives `array` or `table`. Structs and cells give `Data.X` and `X{1}`. What
+    cannot be read has the dtype `object`, and holds a few words on what it is.
+    """
+    read = _table if is_table(path) else _reader(path)
+    if read is None:
+        raise InputError(
+            f"cannot read {path}: give a folder, or a .zip, .npy, .npz, .mat, .csv or idx file"
+        )
     try:
-        return {".npy": _npy, ".npz": _npz, ".mat": _mat}[suffix](path)
-    except InputError:
+        return read(path)
+    except (InputError, PermissionError, FileNotFoundError):
         raise
-    except (*DAMAGED_ARCHIVE, OSError, ValueError, TypeError, IndexError) as error:
-        if "pickle" in str(error) or "Python objects" in str(error):
-            raise InputError(
-                f"{path} holds pickled objects, which are not safe to load, or is no NumPy file; "
-                "save a plain numeric array, with NaN in its holes"
-            ) from error
+    except (*DAMAGED_ARCHIVE, OSError, ValueError, TypeError, LookupError, struct.error) as error:
         raise InputError(f"{path} is damaged or cut off: {error}") from error
 
 
-def named(
-    variables: dict[str, Array], names: Iterable[str], *, or_only: bool = False
-) -> str | None:
-    """The variable with the first of `names`, in any letter case, or else the only one."""
-    only = next(iter(variables)) if or_only and len(variables) == 1 else None
-    return next((key for name in names for key in variables if key.lower() == name), only)
+def is_array_file(path: Path) -> bool:
+    """Whether `path` has the name of a binary array file."""
+    return _reader(path) is not None
 
 
-def is_vector(array: Array) -> bool:
-    return array.size == max(array.shape, default=0)
+def _reader(path: Path) -> Callable[[Path], Variables] | None:
+    if re.search(r"(idx\d?|ubyte)(\.gz)?$", path.name.lower()):
+        return _idx
+    return {".npy": _npy, ".npz": _npz, ".mat": read_matlab}.get(path.suffix.lower())
 
 
-def _npy(path: Path) -> dict[str, Array]:
-    return {"array": np.asarray(np.lib.format.open_memmap(path, mode="r"))}
+def _npy(path: Path) -> Variables:
+    """Mapped into memory, so that its size can be refused before it is read."""
+    with path.open("rb") as file:
+        if file.read(1) == b"\x80":  # as a masked array's `dump` writes
+            return {"array": unreadable(_PICKLED)}
+        file.seek(0)
+        if _npy_header(file)[1].hasobject:
+            return {"array": unreadable(_PICKLED)}
+    return {"array": np.asarray(npy.open_memmap(path, mode="r"))}
 
 
-def _npz(path: Path) -> dict[str, Array]:
+def _npz(path: Path) -> Variables:
     with open_zip(path) as archive:
-        _check_bytes(path, sum(member.file_size for member in archive.infolist()))
         names = [name for name in archive.namelist() if name.endswith(".npy")]
-        return {name[:-4]: np.lib.format.read_array(archive.open(name)) for name in names}
+        headers = {name: _npy_header(archive.open(name)) for name in names}
+        check_arrays(path, [(shape, kind.itemsize) for shape, kind in headers.values()])
+        variables = {name[:-4]: _member(archive, name, headers[name][1]) for name in names}
+    if {"format", "shape", "data"} < set(variables):  # as scipy.sparse.save_npz writes
+        from scipy.sparse import load_npz
+
+        check_arrays(path, [(tuple(variables["shape"]), variables["data"].itemsize)])
+        return {"array": load_npz(path).toarray()}
+    return variables
 
 
-def _mat(path: Path) -> dict[str, Array]:
-    import h5py
-    from scipy.io.matlab import MatReadError, loadmat, whosmat
-    from scipy.sparse import issparse
-
-    if h5py.is_hdf5(path):  # version 7.3, whose axes are stored in reverse
-        with h5py.File(path) as file:
-            stored = {k: v for k, v in file.items() if isinstance(v, h5py.Dataset) and v.ndim}
-            _check_bytes(path, sum(value.nbytes for value in stored.values()))
-            return {k: value[()].T for k, value in stored.items() if value.dtype.kind in "buif"}
-    try:
-        _check_bytes(path, sum(8 * np.prod(shape, dtype=float) for _, shape, _ in whosmat(path)))
-        loaded = {k: v.toarray() if issparse(v) else v for k, v in loadmat(path).items()}
-    except MatReadError as error:
-        raise ValueError(error) from error
-    return {
-        k: v for k, v in loaded.items() if isinstance(v, np.ndarray) and v.dtype.kind in "buifU"
-    }
+def _member(archive: ZipFile, name: str, kind: np.dtype) -> Array:
+    return unreadable(_PICKLED) if kind.hasobject else npy.read_array(archive.open(name))
 
 
-def _table(path: Path, label_column: str | None) -> dict[str, Array]:
-    table = read_numbers(path)
-    columns = list(table.columns)
-    if label_column is None:
-        labelled = [i for i, column in enumerate(columns) if column in LABEL_NAMES[:-2]][:1]
-    elif label_column.lower() in columns and not label_column.isdigit():
-        labelled = [columns.index(label_column.lower())]
-    elif label_column.isdigit() and 1 <= int(label_column) <= len(columns):
-        labelled = [int(label_column) - 1]
-    else:
-        raise InputError(f"{path} has no column {label_column!r}; give a name, or a number from 1")
-    kept = [
-        i
-        for i, (column, values) in enumerate(table.items())
-        if i not in labelled and column not in _ID_COLUMNS and not _is_prose(values)
-    ]
-    if len({re.sub(r"\d+", "#", str(columns[i])) for i in kept}) == 1:  # pixel1, pixel2, ...
-        kept = natsorted(kept, key=columns.__getitem__)
-    labels = {"labels": table.iloc[:, labelled[0]].astype(str).to_numpy(str)} if labelled else {}
-    return {"table": numeric(table.iloc[:, kept], path).to_numpy()} | labels
+def _npy_header(file: IO[bytes]) -> tuple[tuple[int, ...], np.dtype]:
+    is_first = npy.read_magic(file) == (1, 0)
+    shape, _, kind = (npy.read_array_header_1_0 if is_first else npy.read_array_header_2_0)(file)
+    return shape, kind
 
 
-def _is_prose(column: pd.Series) -> bool:
-    """Names or remarks: text, with no number among it."""
-    is_text = not pd.api.types.is_numeric_dtype(column)
-    return is_text and bool(pd.to_numeric(column, errors="coerce").isna().all())
-
-
-def _check_bytes(path: Path, size: float) -> None:
-    if size > MAX_BYTES:
-        raise InputError(
-            f"{path} unpacks to {size / 2**30:.0f} GiB; the limit is {MAX_BYTES >> 30}"
+def _idx(path: Path) -> Variables:
+    """MNIST's format: two zero bytes, the type, the number of axes, their lengths, the values."""
+    with gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb") as file:
+        zero, code, n_axes = struct.unpack(">HBB", file.read(4))
+        if zero or code not in _IDX_TYPES:
+            raise ValueError("it does not begin as an idx file")
+        shape, kind = (
+            struct.unpack(f">{n_axes}I", file.read(4 * n_axes)),
+            np.dtype(_IDX_TYPES[code]),
         )
+        check_arrays(path, [(shape, kind.itemsize)])
+        values = file.read(prod(shape) * kind.itemsize + 1)  # one more, to reach gzip's checksum
+    return {"array": np.frombuffer(values, kind).reshape(shape)}
+
+
+def _table(path: Path) -> Variables:
+    """All the columns but that of the rows' names."""
+    from ssctv_cli.files.arrays.tabular import numeric, read_numbers
+
+    table = read_numbers(path)
+    return {"table": numeric(table.loc[:, table.columns != ""], path).to_numpy()}

@@ -1,0 +1,1 @@
+"""The steps from an array file to samples: choose its parts, then orient them."""

@@ -1,0 +1,156 @@
+"""Which of a file's named arrays are the data, the labels and the mask."""
+
+import re
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+
+from ssctv_cli.core.types import Array
+from ssctv_cli.errors import InputError, unknown
+from ssctv_cli.files.arrays.names import LABEL_HEADS, Variables, is_vector, named, short_name
+from ssctv_cli.inputs.holes import MASK_NAMES
+from ssctv_cli.notation import dimensions
+
+_DATA_NAMES = ("images", "fea", "x", "data", "y")
+_LABEL_NAMES = (*LABEL_HEADS, "y", "s", "gt")
+_LIKE_A_LABEL_NAME = re.compile(r"label|gnd|truth|target|class|group|(^|_)(y|gt|lab)|_y$")
+_LISTED = 8  # names in one message
+
+
+@dataclass
+class Parts:
+    """A file's data as it is stored, and what belongs to it."""
+
+    name: str
+    data: Array
+    others: Variables = field(default_factory=dict)  # all the rest, which may hold labels
+    labels_name: str | None = None  # where the user or the table's header has chosen them
+    row_names: list[str] | None = None
+    column_names: list[str] | None = None
+    notes: list[str] = field(default_factory=list)
+
+    def labels(self, count: int, *, by_name_only: bool = False) -> str | None:
+        """The name of the labels, if the samples are `count` many."""
+        if self.labels_name:
+            return self.labels_name if self.others[self.labels_name].size == count else None
+        return labels_name(self._siblings(), count, by_name_only=by_name_only)
+
+    def label_counts(self) -> set[int]:
+        """The lengths of the vectors that have a label's name."""
+        if self.labels_name:
+            return {self.others[self.labels_name].size}
+        return {vector.size for vector in _named_as_labels(self._siblings()).values()}
+
+    def mask(self) -> str | None:
+        """The name of the mask."""
+        return named(self._siblings(), MASK_NAMES)
+
+    def _siblings(self) -> Variables:
+        """`train.y` and `y` can belong to `train.X`, but `test.y` cannot."""
+        home = self.name.rpartition(".")[0]
+        return {k: v for k, v in self.others.items() if k.rpartition(".")[0] in (home, "")}
+
+
+def choose_parts(
+    path: Path, variables: Variables, variable: str | None, labels: str | None
+) -> Parts:
+    """`variable` and `labels` are the user's choices, if any."""
+    name = _find(variables, variable) if variable else _data_name(path, variables)
+    data = variables[name]
+    if not _is_data(data):
+        raise InputError(f"{title(path, name)} {_fault(data)}")
+    cells = name.replace("{:}", "{") if "{:}" in name else None
+    others = {k: v for k, v in variables.items() if k != name and not (cells and cells in k)}
+    return Parts(name, data, others, _find(others, labels) if labels else None)
+
+
+def labels_name(variables: Variables, count: int, *, by_name_only: bool = False) -> str | None:
+    """The vector of `count` labels: the one with a label's name, or else the only one."""
+    fitting = {k: v for k, v in variables.items() if v.size == count}
+    known = _named_as_labels(fitting)
+    if known or by_name_only:
+        return named(known, _LABEL_NAMES, or_only=True)
+    return named({k: v for k, v in fitting.items() if _has_classes(v)}, (), or_only=True)
+
+
+def title(path: Path, name: str) -> str:
+    """What messages call one array of a file."""
+    return path.name if name in ("array", "table") else f"{name} of {path.name}"
+
+
+def listing(names: list[str]) -> str:
+    """The first few `names`, and the number of the others."""
+    rest = f" and {len(names) - _LISTED:,} more" if len(names) > _LISTED else ""
+    return ", ".join(names[:_LISTED]) + rest
+
+
+def described(variables: Variables) -> str:
+    """Names and sizes, for a message."""
+    sizes = {k: dimensions(v.shape) if v.ndim else "unread" for k, v in variables.items()}
+    return listing([k if variables[k].size == 1 else f"{k} ({size})" for k, size in sizes.items()])
+
+
+def _find(variables: Variables, wanted: str) -> str:
+    """`X` also finds `x`, `Data.X` and `X{:}`, if nothing else fits as well."""
+    for spell in (str, str.lower, lambda name: name.lower().removesuffix("{:}"), short_name):
+        found = [name for name in variables if spell(name) in (wanted, wanted.lower())]
+        if len(found) == 1:
+            return found[0]
+    raise unknown("variable", wanted, variables)
+
+
+def _data_name(path: Path, variables: Variables) -> str:
+    """The only matrix, the only one with a usual name, or the only one that the labels fit."""
+    if len(variables) == 1:
+        return next(iter(variables))
+    rest = {k: v for k, v in variables.items() if short_name(k) not in MASK_NAMES}
+    tables = {k: v for k, v in rest.items() if _is_data(v) and not is_vector(v)}
+    for name, array in rest.items():  # the data itself may be what cannot be read
+        if array.dtype == object and (short_name(name) in _DATA_NAMES[:-1] or not tables):
+            return name
+    if not tables:
+        raise InputError(
+            f"{path} holds no real-valued array with 2 to 4 axes, "
+            f"only {described(variables) or 'a header'}"
+        )
+    tables = {k: v for k, v in tables.items() if short_name(k) in _DATA_NAMES} or tables
+    if any("{:}" in name for name in tables):  # its cells may be images, or views of the data
+        counts = {vector.size for vector in _named_as_labels(variables).values()}
+        stacks = {k: v for k, v in tables.items() if "{:}" in k and len(v) in counts}
+        tables = stacks or tables
+    if len(tables) > 1:
+        raise InputError(f"{path} holds {described(tables)}; choose one with --variable")
+    return next(iter(tables))
+
+
+def _is_data(array: Array) -> bool:
+    return 2 <= array.ndim <= 4 and array.size > 0 and array.dtype.kind in "buif"
+
+
+def _fault(array: Array) -> str:
+    if array.dtype == object:
+        return f"holds {array.item()}"
+    kind = "records" if array.dtype.names else array.dtype.name
+    return f"is no real-valued array with 2 to 4 axes, but {dimensions(array.shape) or 1} of {kind}"
+
+
+def _named_as_labels(variables: Variables) -> Variables:
+    return {
+        name: vector
+        for name, vector in variables.items()
+        if (short_name(name) in _LABEL_NAMES and _is_discrete(vector))
+        or (_LIKE_A_LABEL_NAME.search(short_name(name)) and _has_classes(vector))
+    }
+
+
+def _is_discrete(array: Array) -> bool:
+    """Whether it is a vector of words or whole numbers, perhaps with gaps."""
+    if array.size < 2 or not is_vector(array):
+        return False
+    return array.dtype.kind in "buiSU" or (array.dtype.kind == "f" and not (array % 1 > 0).any())
+
+
+def _has_classes(array: Array) -> bool:
+    """Labels repeat, unlike the names of features or an order of the samples."""
+    return _is_discrete(array) and 2 * len(np.unique(array)) <= array.size
