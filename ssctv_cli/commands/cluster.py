@@ -1,3 +1,5 @@
+"""`ssctv cluster`"""
+
 from pathlib import Path
 from typing import Any
 
@@ -5,23 +7,19 @@ import click
 
 from ssctv_cli.commands import options
 
-AXIS = click.Choice(["rows", "columns"], case_sensitive=False)
-
 
 @click.command()
 @click.argument("source", metavar="INPUT", type=options.EXISTING)
 @options.n_clusters("clusters")
 @options.out
 @options.holes
-@click.option("--shape", type=options.SIZE, help="Of flat vectors, or the images' working size.")
+@options.find_holes
+@click.option("--no-repair", is_flag=True, help="Only group the images.")
 @click.option(
     "--truth", metavar="FILE", help="Labels to score by: a file, `subfolders`, or `input`."
 )
 @click.option("--method", type=options.METHOD, default="ssc-auto", show_default=True)
-@click.option("--variable", help="Which array of a .npz or .mat file.")
-@click.option("--samples", type=AXIS, help="Where an array's samples lie.")
-@click.option("--pixel-order", type=AXIS, help="How a flat vector runs through its image.")
-@click.option("--label-column", help="A CSV column that holds labels, by name or number.")
+@options.reading
 @options.seed
 def cluster(
     source: Path,
@@ -29,7 +27,9 @@ def cluster(
     out: Path,
     mask: Path | None,
     mask_marks: str | None,
-    missing_value: tuple[float, ...] | None,
+    missing_value: tuple[tuple[float, ...], ...],
+    find_holes: bool,
+    no_repair: bool,
     truth: str | None,
     method: str,
     seed: int,
@@ -37,37 +37,33 @@ def cluster(
 ) -> None:
     """Group and repair your own images.
 
-    INPUT is a folder or zip of images, or a .npy, .npz, .mat or .csv file. Transparent and NaN
-    pixels are holes; so are those that --mask or --missing-value marks.
+    INPUT is a folder or zip of images, a TIFF stack, a video, or a .npy, .npz, .mat or .csv file.
+    Transparent and NaN pixels are holes; so are those that --mask or --missing-value marks.
     """
     from ssctv_cli.estimators.registry import make_builtin
-    from ssctv_cli.files.output import output_folder
+    from ssctv_cli.files.output import staged_results
     from ssctv_cli.inputs.collection import Reading
     from ssctv_cli.inputs.holes import Holes
     from ssctv_cli.inputs.opening import open_input
     from ssctv_cli.inputs.truth import read_truth
     from ssctv_cli.reports.findings import FILES, Findings, fit_with_notes
-    from ssctv_cli.reports.page import write_page
+    from ssctv_cli.reports.page import PAGE, write_page
+    from ssctv_cli.reports.repairs import Repairs
 
     model = make_builtin(method, k, seed)
     holes = Holes(mask, mask_marks, missing_value)
     collection = open_input(source, Reading(holes=holes, **reading), model.check_size)
-    click.echo(
-        "\n".join([*collection.notes, f"Missing: {collection.missing_share:.1%} of the values"])
-    )
-    if missing_value and not collection.missing_share:
-        click.echo("Note: no pixel has the value of --missing-value")
+    repairs = Repairs(collection, holes)
+    click.echo("\n".join(repairs.reading_lines()))
     known = read_truth(truth, source, collection.names, collection.labels) if truth else None
-    names = [*FILES, "report.html", *collection.restored_names()]
-    with output_folder(out, "cluster", names, [source, mask]) as staging:
-        notes = fit_with_notes(model, collection.samples)
+    with staged_results(out, "cluster", [source, mask], names=[*FILES, PAGE]) as staging:
+        repairs.look_for_damage(staging, find_holes)
+        notes = fit_with_notes(model, collection.small_copies())
         findings = Findings(source, method, model, collection.names, known, notes)
-        findings.write(
-            staging,
-            missing=collection.missing_share,
-            skipped=collection.skipped,
-            reading=collection.notes,
-        )
-        write_page(staging / "report.html", findings, collection)
-        collection.write_restored(model.restored_, staging)
-    click.echo("\n".join([*findings.lines(), f"Open {out / 'report.html'}"]))
+        if not no_repair:
+            # On small images, SSC-Auto's own completion is the repair.
+            is_done = method == "ssc-auto" and collection.is_small
+            repairs.run(staging, model.restored_ if is_done else None)
+        findings.write(staging, **repairs.summary())
+        write_page(staging, source, repairs, findings)
+    click.echo("\n".join([*findings.lines(), *repairs.lines(), f"Open {out / PAGE}"]))

@@ -1,6 +1,7 @@
 """Options and value types that commands share."""
 
 from collections.abc import Callable
+from functools import reduce
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +19,7 @@ class Parsed(click.ParamType):
         self.name, self.parse = name, parse
 
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        """Parse, and report a bad value as wrong usage."""
         try:
             return self.parse(value)
         except InputError as error:
@@ -32,6 +34,7 @@ COUNT = click.IntRange(min=1)
 SEED = click.IntRange(min=0, max=2**32 - 1)
 FOLDER = click.Path(file_okay=False, path_type=Path)
 EXISTING = click.Path(exists=True, path_type=Path)
+AXIS = click.Choice(["rows", "columns"], case_sensitive=False)
 RUN_FOLDER = Path("results/run")
 
 data_dir = click.option(
@@ -49,21 +52,41 @@ seed = click.option("--seed", type=SEED, default=0, show_default=True)
 
 
 def n_clusters(what: str) -> Callable[[Any], Any]:
+    """The option -k, for a command that counts `what`."""
     return click.option(
         "-k", "--clusters", "k", type=COUNT, help=f"How many {what}.  [default: estimated]"
     )
 
 
-def holes(command: Callable[..., None]) -> Callable[..., None]:
-    """The options that fill a `Holes`."""
-    for option in [
-        click.option("--missing-value", type=NUMBERS, help="The value of holes: 0, or 255,0,255."),
-        click.option(
-            "--mask-marks",
-            type=click.Choice(["missing", "observed"], case_sensitive=False),
-            help="What a mask's non-zero pixels are.  [default: missing]",
-        ),
-        click.option("--mask", type=EXISTING, help="A folder of masks, one for all, or an array."),
-    ]:
-        command = option(command)
-    return command
+def _together(*options: Callable[[Any], Any]) -> Callable[[Any], Any]:
+    return lambda command: reduce(lambda inner, option: option(inner), reversed(options), command)
+
+
+# The options that fill a `Holes`, and those that fill the rest of a `Reading`.
+holes = _together(
+    click.option("--mask", type=EXISTING, help="A folder of masks, one for all, or an array."),
+    click.option(
+        "--mask-marks",
+        type=click.Choice(["missing", "observed"], case_sensitive=False),
+        help="What a mask's non-zero pixels are.  [default: missing]",
+    ),
+    click.option(
+        "--missing-value",
+        type=NUMBERS,
+        multiple=True,
+        help="The value of holes: 0, or 255,0,255; repeats.",
+    ),
+)
+reading = _together(
+    click.option("--shape", type=SIZE, help="Of flat vectors, or the images' working size."),
+    click.option("--variable", help="Which array of a .npz or .mat file."),
+    click.option("--samples", type=AXIS, help="Where an array's samples lie."),
+    click.option("--pixel-order", type=AXIS, help="How a flat vector runs through its image."),
+    click.option("--label-column", help="The column or variable that holds labels."),
+    click.option(
+        "--alpha/--no-alpha", default=None, help="Whether an array's fourth band is transparency."
+    ),
+)
+find_holes = click.option(
+    "--find-holes", is_flag=True, help="Also find and repair damage that nothing marks."
+)

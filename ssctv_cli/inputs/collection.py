@@ -1,11 +1,18 @@
 """What a user brings, in the one form that commands work on."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NamedTuple
 
+import numpy as np
+
+from ssctv_cli.core.repair.full_size import Quality, repair_array
+from ssctv_cli.core.repair.pyramid import shrink, working_size
 from ssctv_cli.core.types import Array, Shape
 from ssctv_cli.inputs.holes import Holes
+from ssctv_cli.inputs.progress import each, progress_bar
 
 
 @dataclass(frozen=True)
@@ -18,25 +25,101 @@ class Reading:
     samples: str | None = None  # "rows" or "columns"
     pixel_order: str | None = None  # "rows" or "columns"
     label_column: str | None = None
+    alpha: bool | None = None  # whether an array's fourth band is transparency
+
+
+class Comparison(NamedTuple):
+    """Samples `first` and up, before and after their repair. The arrays are stacks of them."""
+
+    first: int
+    before: Array
+    after: Array
+    given: Array  # the holes that were marked, in which `before` means nothing
+    holes: Array  # those, and the ones that were found
+    gain: float = 1.0  # takes the values to the units of the collection's samples
 
 
 class Collection(ABC):
+    """Named samples with holes, which can be repaired and written back in their own form."""
+
     names: list[str]
-    samples: Array  # (n, h, w), (n, h, w, 3) or (n, d), with NaN where missing
+    samples: Array  # (n, h, w), (n, h, w, bands) or (n, d), with NaN where missing
+    white: float | None = None  # their full scale, if their type has one
     labels: Array | None  # its own truth: subfolder names, or a variable of the file
     missing_share: float
     notes: list[str]  # how it was read
     skipped: list[str]
+    _as_read: Array | None = None  # the samples, before found holes were cut into them
 
     @abstractmethod
-    def restored_names(self) -> list[str]: ...
+    def write_restored(self, restored: Array, folder: Path) -> None:
+        """Write the repaired `samples`."""
 
     @abstractmethod
-    def write_restored(self, restored: Array, folder: Path) -> None: ...
+    def write_damaged(self, missing: Array, folder: Path, paint: Array | None = None) -> None:
+        """Write copies in which the `missing` pixels of the samples are holes, or take `paint`."""
 
-    @abstractmethod
-    def damaged_names(self) -> list[str]: ...
+    def damaged_names(self) -> list[str]:
+        """None are known in advance."""
+        return []
 
-    @abstractmethod
-    def write_damaged(self, missing: Array, folder: Path) -> None:
-        """Write copies with the holes `missing`, which has the working size."""
+    def write_holes(self, holes: Array, folder: Path) -> None:
+        """Write a mask for each sample, in a form that `--mask` accepts."""
+        raise NotImplementedError
+
+    @property
+    def is_small(self) -> bool:
+        """Whether the samples are clustered just as they are repaired."""
+        size = self.samples.shape[1:3]
+        return self.samples.ndim == 2 or size == working_size(*size)
+
+    def small_copies(self) -> Array:
+        """The samples at the size at which they are clustered."""
+        if self.is_small:
+            return self.samples
+        size = working_size(*self.samples.shape[1:3])
+        smalls = np.stack([shrink(self._planes(i), size) for i in range(len(self.names))])
+        return np.moveaxis(smalls, 1, 3) if self.samples.ndim == 4 else smalls[:, 0]
+
+    def seems_damaged(self) -> bool:
+        """Whether a quick look shows much damage that nothing marks."""
+        return False
+
+    def find_holes(self, folder: Path) -> float:
+        """Make holes of the damage that nothing marks, write all holes, and return its share."""
+        from ssctv_cli.core.damage.finding import find_damage
+
+        self._as_read = self.samples.copy()
+        if self.samples.ndim == 2:
+            self.samples[find_damage(self.samples.astype(np.float32), None)] = np.nan
+        else:
+            found = self._search(working_size(*self.samples.shape[1:3]))
+            for index, sample in enumerate(self.samples):
+                sample[found[index]] = np.nan
+        holes = np.isnan(self.samples)
+        self.write_holes(holes, folder)
+        return float(holes.mean() - np.isnan(self._as_read).mean())
+
+    def repair(
+        self, folder: Path, show: Callable[[Comparison], None], restored: Array | None = None
+    ) -> Quality:
+        """Repair, write and `show` every sample. `restored` is their repair, if that is known."""
+        with progress_bar("Repairing") as progress:
+            restored, quality = repair_array(self.samples, self.white, progress)
+        self.write_restored(restored, folder)
+        before = self.samples if self._as_read is None else self._as_read
+        show(Comparison(0, before, restored, np.isnan(before), np.isnan(self.samples)))
+        return quality
+
+    def _planes(self, index: int) -> Array:
+        """An image at its own size, as (bands, h, w) floats with NaN in its holes."""
+        return np.moveaxis(np.atleast_3d(self.samples[index]), 2, 0).astype(np.float32, order="C")
+
+    def _search(self, size: Shape, threads: int = 1) -> Array:
+        """For each image, the (h, w) mask of its unmarked damage."""
+        from ssctv_cli.core.damage.full_size import find_at_full_size
+
+        def searching(work: Callable[[int], object], indices: range) -> object:
+            return each(work, indices, "Finding holes", threads)
+
+        return find_at_full_size(self._planes, len(self.names), size, searching)

@@ -1,45 +1,58 @@
-"""Holes that are given beside the images: masks, or a value that stands for "missing"."""
+"""Holes that are given beside the images: masks, or values that stand for "missing"."""
 
 from collections import defaultdict
 from dataclasses import dataclass
 from functools import cached_property
-from pathlib import Path, PurePosixPath
+from os.path import splitext
+from pathlib import Path
 from unicodedata import normalize
 
 import numpy as np
 
 from ssctv_cli.core.types import Array
 from ssctv_cli.errors import InputError
-from ssctv_cli.files.arrays.variables import named, read_variables
-from ssctv_cli.files.images.listing import IMAGE_SUFFIXES, Entry, is_listing, list_images
-from ssctv_cli.files.images.pictures import read_picture
+from ssctv_cli.files.arrays.names import named
+from ssctv_cli.files.arrays.variables import read_variables
+from ssctv_cli.files.images.listing import is_listing, suffix
+from ssctv_cli.files.images.picture import Picture
+from ssctv_cli.inputs.pages import Page, has_pages, open_pages
 from ssctv_cli.notation import dimensions
 
 MASK_NAMES = ("missing", "mask", "masks")
-_SUSPICIOUS_SHARE = 0.55
+_SUSPICIOUS_SHARE = 0.55  # a mask that hides more was probably made the other way round
+_NEAR_BLACK = 1 / 8  # of a mask's brightest value; a background up to this counts as zero
 
 
 @dataclass(frozen=True)
 class Holes:
+    """What the user said about the holes."""
+
     mask: Path | None = None
     marks: str | None = None  # what a mask's non-zero pixels are: "missing" or "observed"
-    value: tuple[float, ...] | None = None  # one number, or one a colour
+    values: tuple[tuple[float, ...], ...] = ()  # each is one number, or one for every band
 
     def by_value(self, pixels: Array) -> Array:
-        """Where (..., channels) `pixels` have the stated value."""
-        if self.value is None:
-            return np.zeros(pixels.shape[:-1], bool)
-        if 1 not in (len(self.value), pixels.shape[-1]) and len(self.value) != pixels.shape[-1]:
-            raise InputError(f"--missing-value needs 1 or {pixels.shape[-1]} numbers")
-        kind = pixels.dtype if pixels.dtype.kind == "f" else float
-        return (pixels == np.array(self.value, kind)).all(axis=-1)
+        """Which of the (..., bands) `pixels` have one of the stated values."""
+        holes = np.zeros(pixels.shape, bool)
+        for value in self.values:
+            if 1 not in (len(value), pixels.shape[-1]) and len(value) != pixels.shape[-1]:
+                raise InputError(f"--missing-value needs 1 or {pixels.shape[-1]} numbers")
+            holes |= has_value(pixels, value)
+        return holes
 
-    def marked(self, values: Array) -> Array:
-        """A partly hidden pixel counts as missing, whichever way the mask is meant."""
-        return values != 0 if self.marks != "observed" else values < max(values.max(), 1)
+    def marked(self, values: Array, levels: tuple[float, float] | None = None) -> Array:
+        """The holes of a mask. A partly hidden pixel is missing, whichever way the mask is meant.
+
+        `levels` are the darkest and brightest value that such masks have, by default its own.
+        """
+        values = values if values.dtype.kind in "bu" else np.abs(values, dtype=float)
+        dark, bright = levels or _levels(values)
+        if self.marks == "observed":
+            return ~(values >= (bright or 1))
+        return ~(values <= (dark if dark <= _NEAR_BLACK * bright else 0))
 
     def check_sense(self, share: float, source: object) -> None:
-        """Masks that hide most of everything were probably made the other way round."""
+        """Refuse masks that hide most of everything, unless the user said what they mark."""
         if self.marks is None and share > _SUSPICIOUS_SHARE:
             raise InputError(
                 f"{source} marks {share:.0%} of the pixels as missing, so it seems inverted; say "
@@ -49,65 +62,129 @@ class Holes:
     @cached_property
     def is_explicit(self) -> bool:
         """Whether the file itself says what it marks, as those of `ssctv corrupt` do."""
-        return bool(self.mask and not is_listing(self.mask) and self._stored[0] == "missing")
+        return bool(self.mask and not has_pages(self.mask) and self._stored[0] == "missing")
 
-    @property
+    @cached_property
     def array(self) -> Array:
         """The mask file's values: one mask for all, or one a sample."""
-        return self._stored[1]
-
-    @cached_property
-    def _stored(self) -> tuple[str, Array]:
         assert self.mask
-        if self.mask.suffix.lower() in IMAGE_SUFFIXES:
-            return "image", _mask_values(Entry(str(self.mask), self.mask.read_bytes))
-        variables = {k: v for k, v in read_variables(self.mask).items() if v.ndim > 1}
-        name = named(variables, MASK_NAMES, or_only=True)
-        if not name:
-            raise InputError(f"{self.mask} should hold one array, or one called `missing`")
-        return name, variables[name]
+        if not has_pages(self.mask):
+            return self._stored[1]
+        masks = [_brightness(page.read()) for page in self._pages]
+        if len({mask.shape for mask in masks}) > 1:
+            raise InputError(f"the masks in {self.mask} differ in size")
+        return masks[0] if len(masks) == 1 else np.stack(masks)
 
-    def for_image(self, names: list[str], index: int, size: tuple[int, ...]) -> Array | None:
-        """The mask of the image `names[index]`."""
+    def for_image(self, names: list[str], index: int, size: tuple[int, ...] | None) -> Array | None:
+        """The (h, w) holes that the masks give to the image `names[index]`, of `size` if known."""
         if self.mask is None:
             return None
-        if is_listing(self.mask):
-            is_wrapped = names[0].partition("/")[0] == names[-1].partition("/")[0]
-            entry = self._matching(names[index], is_wrapped)
-            values, source = _mask_values(entry), f"{self.mask / entry.name}"
-        elif self.array.ndim == 3 and len(self.array) != len(names):
-            raise InputError(f"{self.mask} holds {len(self.array)} masks for {len(names)} images")
+        if has_pages(self.mask) and (is_listing(self.mask) or len(self._pages) > 1):
+            page = self._page_for(names, index)
+            holes, source = self._painted(page.read()), f"{page.name} of {self.mask}"
         else:
-            values = self.array[index] if self.array.ndim == 3 else self.array
-            source = str(self.mask)
-        if values.shape != size:
+            holes, source = self._marked_array, str(self.mask)
+            if holes.ndim > 2:
+                self._check_count(len(holes), len(names))
+                holes = holes[index] if holes.ndim == 3 else holes[index].any(axis=2)
+            if size and self.is_explicit and self._stored[2]:
+                holes = enlarged(holes, size)
+        if size and holes.shape != size:
             raise InputError(
-                f"the mask {source} has the size {dimensions(values.shape)}, "
+                f"the mask {source} has the size {dimensions(holes.shape)}, "
                 f"but {names[index]} has {dimensions(size)}"
             )
-        return self.marked(values)
+        return holes
 
     @cached_property
-    def _entries(self) -> dict[str, list[Entry]]:
-        """By stem. A zip often wraps everything in one folder, so that is also left out."""
+    def _marked_array(self) -> Array:
+        return self.marked(self.array)
+
+    @cached_property
+    def _stored(self) -> tuple[str, Array, bool]:
+        """An array file's mask, its name, and whether ssctv drew it (at the working size)."""
         assert self.mask
-        entries, by_stem = list_images(self.mask)[0], defaultdict(list)
-        is_wrapped = len({entry.name.partition("/")[0] for entry in entries}) == 1
-        for entry in entries:
-            by_stem[stem(entry.name)].append(entry)
-            if is_wrapped and "/" in entry.name:
-                by_stem[stem(entry.name.partition("/")[2])].append(entry)
+        variables = read_variables(self.mask)
+        arrays = {k: v for k, v in variables.items() if v.ndim > 1 and v.dtype.kind in "buif"}
+        name = named(arrays, MASK_NAMES, or_only=True)
+        if not name:
+            raise InputError(f"{self.mask} should hold one array, or one called `missing`")
+        return name, arrays[name], "format" in variables
+
+    def _painted(self, picture: Picture) -> Array:
+        """The holes of one mask among many. One that has no two tones is read like the others."""
+        values = _brightness(picture)
+        dark, bright = _levels(values)
+        if self.marks == "observed" and not _has_transparency(picture):
+            is_two_tone = dark < bright and ((values == dark) | (values == bright)).all()
+            if not is_two_tone and self._style[1]:
+                return np.zeros(values.shape, bool)  # holes are erased, and here nothing is
+        return self.marked(values, self._style[0] if dark == bright != 0 else (dark, bright))
+
+    @cached_property
+    def _style(self) -> tuple[tuple[float, float], bool]:
+        """The levels of all the masks together, and whether any has transparency."""
+        pictures = (page.read() for page in self._pages)
+        styles = np.array([(*_levels(_brightness(p)), _has_transparency(p)) for p in pictures])
+        return (styles[:, 0].min(), styles[:, 1].max()), bool(styles[:, 2].any())
+
+    @cached_property
+    def _pages(self) -> list[Page]:
+        assert self.mask
+        return open_pages(self.mask)[0]
+
+    @cached_property
+    def _by_stem(self) -> dict[str, list[Page]]:
+        """A zip often wraps everything in one folder, so names count with and without that."""
+        by_stem = defaultdict(list)
+        is_wrapped = len({page.name.partition("/")[0] for page in self._pages}) == 1
+        for page in self._pages:
+            by_stem[stem(page.name)].append(page)
+            if is_wrapped and "/" in page.name:
+                by_stem[stem(page.name.partition("/")[2])].append(page)
         return dict(by_stem)
 
-    def _matching(self, name: str, is_wrapped: bool) -> Entry:
-        """The mask of a.jpg is a.jpg, a.png, or a.jpg.png."""
-        names = [name, name.partition("/")[2]] if is_wrapped else [name]
-        keys = [spell(each) for each in names for spell in (fold, stem)]
-        found = next((self._entries[key] for key in keys if key in self._entries), [])
-        found = [entry for entry in found if entry.name == name] or found
+    def _page_for(self, names: list[str], index: int) -> Page:
+        """The mask of a.jpg is a.jpg, a.png or a.jpg.png. Pages and frames take theirs in order."""
+        assert self.mask
+        name, is_one_folder = names[index], names[0].split("/")[:-1] == names[-1].split("/")[:-1]
+        is_sequence = is_one_folder and not suffix(names[0]) and not suffix(names[-1])
+        if not is_listing(self.mask) or (is_sequence and len(self._pages) == len(names)):
+            self._check_count(len(self._pages), len(names))
+            return self._pages[index]
+        spellings = [name] if suffix(name) else [name, name.rpartition("/")[0]]  # or its stack's
+        if names[0].partition("/")[0] == names[-1].partition("/")[0]:
+            spellings += [spelling.partition("/")[2] for spelling in spellings]
+        keys = [spell(spelling) for spelling in spellings for spell in (fold, stem)]
+        found = next((self._by_stem[key] for key in keys if key in self._by_stem), [])
+        found = [page for page in found if page.name == name] or found
         if len(found) != 1:
             raise InputError(f"{self.mask} has {len(found) or 'no'} mask(s) for {name}")
         return found[0]
+
+    def _check_count(self, masks: int, images: int) -> None:
+        if masks != images:
+            raise InputError(f"{self.mask} holds {masks} masks for {images} images")
+
+
+def has_value(pixels: Array, value: tuple[float, ...]) -> Array:
+    """Where (..., bands) `pixels` equal `value`: band by band, or (..., 1) if it is a colour.
+
+    One number is a colour if there are three bands and a colour can have it: 0 is then black,
+    and the zeros in pure red are no holes.
+    """
+    with np.errstate(over="ignore"):
+        equal = pixels == np.array(value, pixels.dtype if pixels.dtype.kind == "f" else float)
+    is_shade = pixels.shape[-1] == 3 and (pixels.dtype.kind == "u" or 0 <= value[0] <= 255)
+    if len(value) == 1 and not is_shade:
+        return equal
+    return np.logical_and.reduce(list(np.moveaxis(equal, -1, 0)))[..., None]
+
+
+def enlarged(small: Array, size: tuple[int, ...]) -> Array:
+    """A (h, w, ...) array at the height and width `size`, by nearest neighbour."""
+    rows, columns = ((2 * np.arange(size[k]) + 1) * small.shape[k] // (2 * size[k]) for k in (0, 1))
+    return small[rows][:, columns]
 
 
 def fold(name: str) -> str:
@@ -116,14 +193,24 @@ def fold(name: str) -> str:
 
 
 def stem(name: str) -> str:
-    return fold(name).removesuffix(PurePosixPath(fold(name)).suffix)
+    """The folded name without its suffix."""
+    return splitext(fold(name))[0]
 
 
-def _mask_values(entry: Entry) -> Array:
-    """A mask may also be painted, in any colour, on a transparent layer."""
-    picture = read_picture(entry)
-    if picture.alpha is not None and picture.holes.any():
+def _levels(values: Array) -> tuple[float, float]:
+    return float(np.fmin.reduce(values, None)), float(np.fmax.reduce(values, None))
+
+
+def _has_transparency(picture: Picture) -> bool:
+    return picture.alpha is not None and bool(picture.alpha.min() < picture.white)
+
+
+def _brightness(picture: Picture) -> Array:
+    """A mask's (h, w) values. It may be painted in any colour, even on a transparent layer."""
+    if picture.alpha is not None and _has_transparency(picture):
         return picture.alpha
     values = np.maximum.reduce(list(np.moveaxis(picture.pixels, 2, 0)))
-    is_lossy = entry.name.lower().endswith((".jpg", ".jpeg", ".jfif"))
-    return values > 127 if is_lossy else values  # JPEG leaves faint ripples around every edge
+    dark, bright = _levels(values)
+    if picture.is_lossy and dark < bright:  # compression leaves ripples around every edge
+        return (values > (dark + bright) / 2) * np.uint8(255)
+    return values

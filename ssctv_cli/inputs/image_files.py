@@ -1,146 +1,291 @@
-"""Images in a folder or zip: clustered at a working size, restored at their own."""
+"""Images in files: clustered at a working size, repaired at their own."""
 
 import os
-from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path, PurePosixPath
-from typing import TypeVar
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+from pathlib import Path
+from typing import NamedTuple, TypeVar
 
 import numpy as np
-from PIL import Image
-from tqdm import tqdm
 
-from ssctv_cli.core.repair.pyramid import fill_from_small, shrink, to_planes
+from ssctv_cli.core.repair.full_size import Damaged, Quality, repair_images
+from ssctv_cli.core.repair.pyramid import shrink, to_planes, working_size
 from ssctv_cli.core.types import Array, Shape
+from ssctv_cli.core.wild import wild_values
 from ssctv_cli.errors import InputError
-from ssctv_cli.files.images.listing import Entry
-from ssctv_cli.files.images.pictures import Picture, output_names, read_picture, write_picture
-from ssctv_cli.inputs.collection import Collection, Reading
+from ssctv_cli.files.images.picture import Picture, full_scale
+from ssctv_cli.files.images.pictures import LOSSLESS, TRANSPARENT
+from ssctv_cli.inputs.collection import Collection, Comparison, Reading
+from ssctv_cli.inputs.holes import enlarged, has_value
+from ssctv_cli.inputs.pages import Page, page_writer
+from ssctv_cli.inputs.progress import each, progress_bar
 from ssctv_cli.notation import dimensions
 
 Result = TypeVar("Result")
-MAX_NATIVE_PIXELS = 64 * 64  # images of one size up to this are not shrunk
-WORKING_PIXELS = 48 * 48
-_SIZE_PROBES = 9
-_WORTH_A_THREAD = 10_000  # pixels; on smaller images, threads only compete for the interpreter
-_PIXELS_IN_FLIGHT = 16_000_000  # about 1 GiB while being restored
+_PROBES = 3  # images from which the working size is guessed, before all have been read
+_WORTH_A_THREAD = 10_000  # values; on smaller images, threads only compete for the interpreter
+_VALUES_IN_FLIGHT = 80_000_000  # about 0.7 GiB while being shrunk
+
+
+class _Image(NamedTuple):
+    """A decoded file. Its holes are (h, w, 1), or (h, w, bands) where the bands differ."""
+
+    picture: Picture
+    given: Array  # by the file itself, by its mask or by a stated value
+    masked: int  # how many pixels its mask marks
+    wild: Array | None  # values that are kept, but never learnt from
+
+
+class _Summary(NamedTuple):
+    """All that stays in memory of a large image."""
+
+    small: Array  # (h, w, bands) at the working size, with NaN in the holes
+    size: Shape
+    white: float
+    missing: float  # how many pixels
+    masked: int
+    wild: float | None  # an example
 
 
 class ImageFiles(Collection):
-    """Only the small copies are kept; a file is decoded again when it is restored."""
+    """The samples are small copies. A larger image is decoded again whenever it is needed."""
 
-    def __init__(self, entries: list[Entry], skipped: list[str], reading: Reading) -> None:
-        self.entries, self.skipped, self.holes = entries, skipped, reading.holes
-        self.names = [entry.name for entry in entries]
-        folders = [str(PurePosixPath(name).parent) for name in self.names]
+    def __init__(self, pages: list[Page], skipped: list[str], reading: Reading) -> None:
+        self.pages, self.skipped, self.holes = pages, skipped, reading.holes
+        self.names = [page.name for page in pages]
+        folders = [name.rpartition("/")[0] or "." for name in self.names]
         self.labels = np.array(folders) if len(set(folders)) > 1 else None
+        self._kept: dict[int, _Image] = {}
+        self._found: Array | None = None
 
-        probes = entries[:: len(entries) // _SIZE_PROBES + 1]
-        sizes = np.array([read_picture(entry).pixels.shape[:2] for entry in probes])
-        self.size = reading.shape or working_size(*np.median(sizes, axis=0))
-        largest = int(sizes.prod(axis=1).max())
+        probes = [page.read().pixels.shape for page in pages[:: len(pages) // _PROBES + 1]]
+        largest = int(np.prod(probes, axis=1).max())
         cores = (os.cpu_count() or 1) if largest > _WORTH_A_THREAD else 1
-        self.threads = min(max(_PIXELS_IN_FLIGHT // largest, 1), cores)
-        smalls, whites, counts = zip(*self._each("Reading", self._small), strict=True)
-        pixels, missing, masked = np.sum(counts, axis=0)
-        if not self.holes.is_explicit:
-            worst = self.names[int(np.argmax([count[2] / count[0] for count in counts]))]
-            self.holes.check_sense(
-                masked / pixels, f"the mask {self.holes.mask} (most of all for {worst})"
-            )
-        self.missing_share = float(missing / pixels)
+        self.threads = min(max(_VALUES_IN_FLIGHT // largest, 1), cores)
+        self.size = reading.shape or _typical_size(shape[:2] for shape in probes)
+        summaries = self._each("Reading", self._summary)
+        if self.size != (size := reading.shape or _typical_size(s.size for s in summaries)):
+            self.size, self._kept = size, {}
+            summaries = self._each("Reading", self._summary)
 
-        self.gains = max(whites) / np.array(whites)  # mixed depths share the deepest one's range
-        is_colour = any(len(s) == 3 and np.nanmax(np.ptp(s, axis=0), initial=0) > 0 for s in smalls)
-        self.samples = np.empty((len(entries), *self.size, 3 if is_colour else 1), np.float32)
-        for sample, small, gain in zip(self.samples, smalls, self.gains, strict=True):
-            sample[:] = np.moveaxis(small[: sample.shape[2]], 0, 2) * gain
-        self.samples = self.samples if is_colour else self.samples[..., 0]
-        kind = "colour" if is_colour else "grey"
-        self.notes = [f"Read {len(entries)} images; working size {dimensions(self.size)}, {kind}"]
-        if skipped:
-            examples = ", ".join(skipped[:3]) + ", ..." * (len(skipped) > 3)
-            self.notes.append(f"Skipped {len(skipped)} other file(s): {examples}")
+        self._areas = np.prod([summary.size for summary in summaries], axis=1)
+        self.missing_share = float(sum(s.missing for s in summaries) / self._areas.sum())
+        self._check_masks(np.array([summary.masked for summary in summaries]))
+        self._set_samples(summaries)
+        self.notes = self._describe(summaries)
 
-    def _each(self, doing: str, work: Callable[[int], Result]) -> Iterator[Result]:
-        pool, count = ThreadPoolExecutor(self.threads), len(self.entries)
-        try:
-            results = (pool.map if self.threads > 1 else map)(work, range(count))
-            yield from tqdm(results, doing, count, unit="image", delay=0.5)
-        finally:
-            pool.shutdown(cancel_futures=True)
+    @property
+    def is_small(self) -> bool:
+        """Whether every image has the working size, so that the samples are the images."""
+        return len(self._kept) == len(self.pages) and super().is_small
 
-    def _load(self, index: int) -> tuple[Picture, Array, int]:
-        """The picture, all of its holes, and how many of them its mask marks."""
-        picture = read_picture(self.entries[index])
-        holes = picture.holes | self.holes.by_value(picture.pixels)
-        mask = self.holes.for_image(self.names, index, holes.shape)
-        if mask is None:
-            return picture, holes, 0
-        return picture, holes | mask, int(np.count_nonzero(mask))
+    def small_copies(self) -> Array:
+        """The samples."""
+        return self.samples
 
-    def _small(self, index: int) -> tuple[Array, float, tuple[int, int, int]]:
-        picture, holes, masked = self._load(index)
-        small = shrink(to_planes(picture.pixels, holes), self.size)
-        if picture.pixels.dtype.kind == "f" and np.isinf(picture.pixels[~holes]).any():
-            raise InputError(f"{self.names[index]} holds an infinity; mark missing pixels with NaN")
-        return small, picture.white, (holes.size, int(np.count_nonzero(holes)), masked)
+    def find_holes(self, folder: Path) -> float:
+        """Search each image at its own size, and write holes/."""
+        self._as_read, self._found = self.samples, self._search(self.size, self.threads)
+        summaries = self._each("Reading", self._summary)
+        self._set_samples(summaries)
+        with page_writer(self.names, folder / "holes", {".png"}) as write:
 
-    def restored_names(self) -> list[str]:
-        return [f"restored/{name}" for name in output_names(self.names)]
+            def write_mask(index: int) -> None:
+                holes = self._holes(index, self._image(index)).any(axis=2, keepdims=True)
+                write(index, Picture(holes * np.uint8(255), 255.0))
+
+            self._each("Writing holes", write_mask)
+        return float(sum(s.missing for s in summaries) / self._areas.sum() - self.missing_share)
+
+    def repair(
+        self, folder: Path, show: Callable[[Comparison], None], restored: Array | None = None
+    ) -> Quality:
+        """Repair each image at its own size, and write restored/."""
+        if self.is_small:
+            return super().repair(folder, show, restored)
+        files = [page.file for page in self.pages]
+        with (
+            page_writer(files, folder / "restored", LOSSLESS) as write,
+            progress_bar("Repairing") as progress,
+        ):
+
+            def save(index: int, values: Array) -> None:
+                image = self._image(index)
+                holes = self._holes(index, image)
+                write(index, after := _filled(image.picture, holes, values))
+                layers = (image.picture.pixels, after.pixels, image.given, holes)
+                show(Comparison(index, *(layer[None] for layer in layers), self._gains[index]))
+
+            return repair_images(self._damaged, len(files), save, progress)
 
     def write_restored(self, restored: Array, folder: Path) -> None:
-        names = self.restored_names()
+        """Write restored/, for images that have the working size."""
+        with page_writer([p.file for p in self.pages], folder / "restored", LOSSLESS) as write:
 
-        def write(index: int) -> None:
-            picture, holes, _ = self._load(index)
-            small = restored[index].reshape(*self.size, -1) / self.gains[index]
-            write_picture(folder / names[index], _repaired(picture, holes, small), picture.profile)
+            def save(index: int) -> None:
+                image = self._image(index)
+                values = self._in_own_units(restored, index, image.picture)
+                write(index, _filled(image.picture, self._holes(index, image), values))
 
-        list(self._each("Restoring", write))
+            self._each("Writing", save)
 
-    def damaged_names(self) -> list[str]:
-        return [f"damaged/{name}" for name in output_names(self.names, {".png", ".tif", ".tiff"})]
+    def write_damaged(self, missing: Array, folder: Path, paint: Array | None = None) -> None:
+        """Write damaged/. The holes are enlarged from the working size, and are transparent."""
+        with page_writer([p.file for p in self.pages], folder / "damaged", TRANSPARENT) as write:
 
-    def write_damaged(self, missing: Array, folder: Path) -> None:
-        names = self.damaged_names()
+            def save(index: int) -> None:
+                picture, holes, *_ = self._image(index)
+                drawn = enlarged(missing[index], holes.shape)[..., None]
+                if paint is None:
+                    holes = holes | drawn
+                else:
+                    values = enlarged(self._in_own_units(paint, index, picture), holes.shape)
+                    picture = _filled(picture, drawn & ~holes, np.nan_to_num(values))
+                write(index, _cut_out(picture, holes) if paint is None or holes.any() else picture)
 
-        def write(index: int) -> None:
-            picture, holes, _ = self._load(index)
-            drawn = Image.fromarray(missing[index]).resize(
-                holes.shape[::-1], Image.Resampling.NEAREST
+            self._each("Writing", save)
+
+    def _each(self, doing: str, work: Callable[[int], Result]) -> list[Result]:
+        return list(each(work, range(len(self.pages)), doing, self.threads))
+
+    def _image(self, index: int) -> _Image:
+        if index in self._kept:
+            return self._kept[index]
+        picture = self.pages[index].read()
+        pixels, size = picture.pixels, picture.pixels.shape[:2]
+        mask = self.holes.for_image(self.names, index, size)
+        given = _declared_holes(picture)
+        given = given if mask is None else given | mask[..., None]
+        given = given | self.holes.by_value(pixels) if self.holes.values else given
+        if pixels.dtype.kind == "f" and (np.isinf(pixels) & ~given).any():
+            raise InputError(f"{self.names[index]} holds an infinity; mark missing pixels with NaN")
+        # Shrinking would smear a wild value, so that the estimator could no longer tell it.
+        is_exposed = size != self.size and pixels.dtype != np.uint8
+        wild = wild_values(np.where(given, np.float32("nan"), pixels)) if is_exposed else None
+        masked = 0 if mask is None else np.count_nonzero(mask)
+        image = _Image(picture, given, masked, wild if wild is not None and wild.any() else None)
+        if size == self.size == working_size(*size):
+            self._kept[index] = image
+        return image
+
+    def _holes(self, index: int, image: _Image) -> Array:
+        """The values to replace. Wild ones are among them only if damage was searched for."""
+        if self._found is None:
+            return image.given
+        holes = image.given | self._found[index][..., None]
+        return holes if image.wild is None else holes | image.wild
+
+    def _damaged(self, index: int) -> Damaged:
+        image = self._image(index)
+        holes = self._holes(index, image)
+        holes = holes if image.wild is None else holes | image.wild
+        holes = holes[..., 0] if holes.shape[2] == 1 else holes
+        white = image.picture.white if self.white else self._span / self._gains[index]
+        return Damaged(image.picture.pixels, holes, white)
+
+    def _planes(self, index: int) -> Array:
+        pixels, holes, _ = self._damaged(index)
+        return to_planes(pixels, holes) * np.float32(self._gains[index])
+
+    def _summary(self, index: int) -> _Summary:
+        image = self._image(index)
+        pixels, holes = image.picture.pixels, self._holes(index, image)
+        size, missing = pixels.shape[:2], np.count_nonzero(holes) / holes.shape[2]
+        if size == self.size:
+            small = np.where(holes, np.float32("nan"), pixels)
+        else:
+            planes = to_planes(pixels, holes if image.wild is None else holes | image.wild)
+            small = np.moveaxis(shrink(planes, self.size), 0, 2)
+        wild = None if image.wild is None else float(pixels[image.wild][0])
+        return _Summary(small, size, image.picture.white, missing, image.masked, wild)
+
+    def _set_samples(self, summaries: list[_Summary]) -> None:
+        """Stack the small copies. Mixed depths share the deepest one's range."""
+        whites, bands = np.array([(s.white, s.small.shape[2]) for s in summaries]).T
+        if len(set(bands)) > 1 and set(bands) != {1, 3}:
+            few, many = bands.argmin(), bands.argmax()
+            raise InputError(
+                f"{self.names[few]} has {bands[few]:g} band(s), but {self.names[many]} has "
+                f"{bands[many]:g}; only grey and RGB images can be mixed"
             )
-            seen = ~(holes | np.asarray(drawn))[..., None]
-            if picture.pixels.dtype in (np.uint8, np.uint16):
-                opaque = np.full_like(picture.pixels[..., :1], picture.white)
-                damaged = np.dstack([picture.pixels, opaque]) * seen
-            else:
-                damaged = np.where(seen, picture.pixels, np.nan).astype(np.float32)
-            write_picture(folder / names[index], damaged, picture.profile)
-
-        list(self._each("Writing", write))
-
-
-def working_size(height: float, width: float) -> Shape:
-    scale = 1 if height * width <= MAX_NATIVE_PIXELS else np.sqrt(WORKING_PIXELS / (height * width))
-    return max(round(height * scale), 1), max(round(width * scale), 1)
-
-
-def _repaired(picture: Picture, holes: Array, small: Array) -> Array:
-    """The picture with its holes filled from `small`, its (h, w, channels) restored copy."""
-    pixels = picture.pixels.copy()
-    if not holes.any():
-        return pixels
-    if small.shape[2] != pixels.shape[2]:
-        small = small.mean(axis=2, keepdims=True).repeat(pixels.shape[2], axis=2)
-    small = np.ascontiguousarray(np.moveaxis(small, 2, 0), dtype=np.float32)
-    if small.shape[1:] != holes.shape:
-        small = fill_from_small(to_planes(pixels, holes), small)
-    where = np.flatnonzero(holes)
-    values = small.reshape(len(small), -1)[:, where].T
-    if pixels.dtype.kind != "f":
-        values = np.rint(values, dtype=float).clip(
-            np.iinfo(pixels.dtype).min, np.iinfo(pixels.dtype).max
+        self._gains = whites.max() / whites
+        samples = np.empty((len(summaries), *self.size, int(bands.max())), np.float32)
+        for sample, summary in zip(samples, summaries, strict=True):
+            sample[:] = summary.small
+        samples *= self._gains[:, None, None, None].astype(np.float32)
+        is_grey = samples.shape[3] in (1, 3) and all(
+            np.array_equal(samples[..., 0], samples[..., band], equal_nan=True)
+            for band in range(1, samples.shape[3])
         )
-    pixels.reshape(-1, pixels.shape[2])[where] = values
-    return pixels
+        self.samples = np.ascontiguousarray(samples[..., 0]) if is_grey else samples
+        self.white = float(whites.max()) if whites.max() > 1 else None
+        self._span = float(np.fmax.reduce(samples, None) - np.fmin.reduce(samples, None)) or 1.0
+
+    def _in_own_units(self, samples: Array, index: int, picture: Picture) -> Array:
+        values = np.atleast_3d(samples[index]) / self._gains[index]
+        is_fewer = picture.pixels.shape[2] < values.shape[2]
+        return values.mean(axis=2, keepdims=True) if is_fewer else values
+
+    def _check_masks(self, masked: Array) -> None:
+        if not self.holes.is_explicit:
+            worst = self.names[np.argmax(masked / self._areas)]
+            source = f"the mask {self.holes.mask} (most of all for {worst})"
+            self.holes.check_sense(masked.sum() / self._areas.sum(), source)
+
+    def _describe(self, summaries: list[_Summary]) -> list[str]:
+        bands = np.atleast_3d(self.samples[0]).shape[2]
+        kind = {1: "grey", 3: "colour"}.get(bands, f"{bands} bands")
+        notes = [f"Read {len(self.pages)} images; working size {dimensions(self.size)}, {kind}"]
+        if self.skipped:
+            examples = ", ".join(self.skipped[:3]) + ", ..." * (len(self.skipped) > 3)
+            notes.append(f"Skipped {len(self.skipped)} other file(s): {examples}")
+        if wild := [i for i, summary in enumerate(summaries) if summary.wild is not None]:
+            value = np.format_float_positional(summaries[wild[0]].wild, trim="-")
+            notes.append(
+                f"Note: {len(wild)} image(s) hold values far from all others, as {value} in "
+                f"{self.names[wild[0]]}. They are ignored; if they are holes, give "
+                f"--missing-value={value}"
+            )
+        return notes
+
+
+def _typical_size(sizes: Iterable[tuple[int, ...]]) -> Shape:
+    """The working size of the median image."""
+    return working_size(*np.quantile(list(sizes), 0.5, axis=0, method="higher").tolist())
+
+
+def _declared_holes(picture: Picture) -> Array:
+    """What the file itself marks: whatever is not fully opaque, is NaN, or is its no-data value."""
+    pixels, alpha = picture.pixels, picture.alpha
+    holes = np.zeros(pixels.shape[:2], bool) if alpha is None else ~(alpha >= picture.white)
+    holes = holes[..., None]
+    if pixels.dtype.kind == "f":
+        holes = holes | np.isnan(pixels)
+    return holes if picture.no_data is None else holes | has_value(pixels, (picture.no_data,))
+
+
+def _filled(picture: Picture, holes: Array, values: Array) -> Picture:
+    """The picture with `values` in its holes, as near as its type allows, and no transparency."""
+    kind = picture.pixels.dtype
+    if kind.kind in "iu":
+        least, most = (0, int(picture.white)) if kind.kind == "u" else _range(kind)
+        values = (values if values.dtype == kind else np.rint(values)).clip(least, most)
+        if (gap := picture.no_data) is not None and least <= gap <= most:  # would read as a hole
+            values = np.where(values == gap, int(gap + 1 if gap < most else gap - 1), values)
+    pixels = picture.pixels.copy()
+    np.copyto(pixels, values, casting="unsafe", where=holes)
+    return replace(picture, pixels=pixels, alpha=None)
+
+
+def _range(kind: np.dtype) -> tuple[int, int]:
+    return np.iinfo(kind).min, np.iinfo(kind).max
+
+
+def _cut_out(picture: Picture, holes: Array) -> Picture:
+    """The picture with its holes transparent or, if its type has no white, NaN."""
+    pixels = picture.pixels
+    if pixels.dtype.kind != "u":
+        return replace(picture, pixels=np.where(holes, np.float32("nan"), pixels), alpha=None)
+    seen = ~holes.any(axis=2)
+    alpha = seen * pixels.dtype.type(full_scale(pixels))
+    return replace(picture, pixels=pixels * seen[..., None], alpha=alpha)

@@ -9,26 +9,24 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pandas as pd
-from sklearn.exceptions import ConvergenceWarning
-from sklearn.metrics import adjusted_rand_score, normalized_mutual_info_score
 
-from ssctv_cli.core.metrics import clustering_error
+from ssctv_cli.core.metrics import CLUSTERING_SCORES
 from ssctv_cli.core.types import Array
 from ssctv_cli.files.atomic import write_text
 from ssctv_cli.files.spreadsheet import csv_text
 
 FORMAT = 1
-FILES = ("labels.csv", "summary.json")
-_LISTED = 10
+LABELS, SUMMARY = FILES = ("labels.csv", "summary.json")
+_LISTED = 10  # cluster sizes or flagged names on the terminal
+_RUNNERS_UP = 4
 
 
 def fit_with_notes(model: Any, samples: Array) -> list[str]:
     """Fit, and return what the user should know about the result."""
     with warnings.catch_warnings(record=True) as caught:
-        warnings.simplefilter("always", ConvergenceWarning)
+        warnings.simplefilter("always", UserWarning)
         model.fit(samples)
-    notes = [str(warning.message) for warning in caught]
+    notes = list(dict.fromkeys(str(warning.message) for warning in caught))
     if model.n_components_ > model.n_clusters_:
         notes.append(
             f"The graph falls into {model.n_components_} unconnected parts, more than the "
@@ -39,8 +37,16 @@ def fit_with_notes(model: Any, samples: Array) -> list[str]:
     return notes
 
 
+def write_summary(folder: Path, source: Path, facts: dict[str, Any]) -> None:
+    """Write summary.json: its format, what made it and from what, and the `facts`."""
+    head = {"format": FORMAT, "ssctv": version("ssctv"), "input": source.resolve().name}
+    write_text(folder / SUMMARY, json.dumps(head | facts, indent=1) + "\n")
+
+
 @dataclass
 class Findings:
+    """The clusters that `model` found among the samples `names`."""
+
     source: Path
     method: str
     model: Any
@@ -50,17 +56,15 @@ class Findings:
 
     @cached_property
     def summary(self) -> dict[str, Any]:
-        model = self.model
+        """The clustering's part of summary.json."""
+        model, counts = self.model, self.model.n_clusters_scores_
         summary = {
-            "format": FORMAT,
-            "ssctv": version("ssctv"),
-            "input": self.source.resolve().name,
             "method": self.method,
             "settings": model.get_params(),
             "n_samples": len(self.names),
             "sample_shape": model.restored_.shape[1:],
             "n_clusters": model.n_clusters_,
-            "n_clusters_scores": {k: round(s, 4) for k, s in model.n_clusters_scores_.items()},
+            "n_clusters_scores": {int(k): round(float(counts[k]), 4) for k in counts},
             "cluster_sizes": np.bincount(model.labels_).tolist(),
             "subspace_dims": model.subspace_dims_.tolist(),
             "flagged": {self.names[i]: reason for i, reason in model.flagged_.items()},
@@ -69,35 +73,49 @@ class Findings:
         if hasattr(model, "view_"):
             summary |= {"view": model.view_, "graph": model.graph_}
         if self.truth is not None:
-            summary["scores"] = {
-                "sce": clustering_error(self.truth, model.labels_),
-                "nmi": normalized_mutual_info_score(self.truth, model.labels_),
-                "ari": adjusted_rand_score(self.truth, model.labels_),
-            }
+            scores = {s.name: s.compute(self.truth, model.labels_) for s in CLUSTERING_SCORES}
+            summary["scores"] = scores
         return summary
 
     def write(self, folder: Path, **extra: Any) -> None:
-        table = pd.DataFrame({"name": self.names, "cluster": self.model.labels_})
-        table["confidence"] = self.model.confidence_.round(3)
-        write_text(folder / "labels.csv", csv_text(table))
-        write_text(folder / "summary.json", json.dumps(self.summary | extra, indent=1) + "\n")
+        """Write labels.csv, and summary.json with the `extra` keys."""
+        table = {
+            "name": self.names,
+            "cluster": self.model.labels_.tolist(),
+            "confidence": self.model.confidence_.astype(float).round(3).tolist(),
+        }
+        write_text(folder / LABELS, csv_text(table))
+        write_summary(folder, self.source, self.summary | extra)
 
     def lines(self) -> list[str]:
-        summary, lines = self.summary, []
-        if scores := summary["n_clusters_scores"]:
-            best = sorted(scores, key=scores.get, reverse=True)[:4]
-            evidence = ", ".join(f"k={k}: {scores[k]:.2f}" for k in best)
-            lines.append(f"Estimated k = {summary['n_clusters']} (evidence: {evidence})")
+        """A few short lines, however many clusters there are."""
+        summary, sizes = self.summary, self.summary["cluster_sizes"]
+        lines = [self.count_line()] if self.model.n_clusters is None else []
         chosen = f" ({summary['view']} view, {summary['graph']} graph)" if "view" in summary else ""
-        sizes = ", ".join(map(str, summary["cluster_sizes"]))
-        lines.append(f"{self.method}{chosen} found {summary['n_clusters']} cluster(s) of {sizes}")
+        spread = f"{min(sizes)} to {max(sizes)} samples (median {np.median(sizes):.0f})"
+        listed = ", ".join(map(str, sizes)) if len(sizes) <= _LISTED else spread
+        lines.append(f"{self.method}{chosen} found {len(sizes)} cluster(s) of {listed}")
         flagged = [f"Flagged: {name} is {reason}" for name, reason in summary["flagged"].items()]
         lines += flagged[:_LISTED]
         if len(flagged) > _LISTED:
-            lines.append(f"... and {len(flagged) - _LISTED} more, in summary.json")
+            lines.append(f"... and {len(flagged) - _LISTED} more, in {SUMMARY}")
         lines += [f"Note: {note}" for note in self.notes]
-        if "scores" in summary:
-            lines.append(
-                "SCE {sce:.2f}%   NMI {nmi:.3f}   ARI {ari:.3f}".format(**summary["scores"])
-            )
-        return lines
+        return [*lines, self.score_line()] if "scores" in summary else lines
+
+    def count_line(self) -> str:
+        """The estimated number of clusters, and the runners-up on either side of it."""
+        found, scores = self.summary["n_clusters"], self.summary["n_clusters_scores"]
+        others = sorted(sorted(set(scores) - {found}, key=scores.get)[-_RUNNERS_UP:])
+        sides = {
+            "coarser": [str(k) for k in others if k < found],
+            "finer": [str(k) for k in others if k > found],
+        }
+        line = f"Estimated k = {found}" + ": the samples do not fall into groups" * (found == 1)
+        runners_up = "; ".join(f"{', '.join(ks)} ({side})" for side, ks in sides.items() if ks)
+        return f"{line}. Runners-up, for -k: {runners_up}" if others else line
+
+    def score_line(self) -> str:
+        """The scores against the truth."""
+        values = self.summary["scores"]
+        parts = (f"{s.label} {values[s.name]:.{s.decimals}f}{s.unit}" for s in CLUSTERING_SCORES)
+        return "   ".join(parts)

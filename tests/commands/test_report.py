@@ -1,12 +1,13 @@
 """report.html in a real browser."""
 
 import shutil
+from io import BytesIO
 
 import numpy as np
 import pandas as pd
 import pytest
 from PIL import Image
-from playwright.sync_api import sync_playwright
+from playwright.sync_api import expect, sync_playwright
 
 from samples import balls, with_holes, write_images
 
@@ -16,17 +17,35 @@ HOSTILE = {
     0: "<script>alert(1)<script>.png",
     1: "=1+1.png",
     2: '"><img src=x onerror=alert(1)>.png',
+    3: "<!--</script>.png",
 }
 
 
-@pytest.fixture
-def page():
+@pytest.fixture(scope="module")
+def browser():
     with sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=CHROMIUM).new_page()
-        page.events = []
-        page.on("dialog", lambda dialog: (page.events.append(dialog.message), dialog.dismiss()))
-        page.on("request", lambda r: r.url.startswith("data:") or page.events.append(r.url))
-        yield page
+        yield playwright.chromium.launch(executable_path=CHROMIUM)
+
+
+@pytest.fixture
+def page(browser):
+    page = browser.new_page(viewport={"width": 1200, "height": 900})
+    page.events = []
+    page.on("dialog", lambda dialog: (page.events.append(dialog.message), dialog.dismiss()))
+    page.on("pageerror", lambda error: page.events.append(error.message))
+    page.on("request", lambda r: r.url.startswith("data:") or page.events.append(r.url))
+    yield page
+    page.close()
+
+
+def seen(page, size):
+    """What the viewer shows, as (size, size, 3)."""
+    shot = Image.open(BytesIO(page.locator("#stage").screenshot())).convert("RGB")
+    return np.asarray(shot.resize((size, size), Image.Resampling.NEAREST), int)
+
+
+def is_pink(picture):
+    return (picture[..., 0] - picture[..., 1] > 90) & (picture[..., 2] > 90)
 
 
 def test_the_page_shows_everything_and_names_stay_text(ssctv, page, tmp_path):
@@ -35,8 +54,11 @@ def test_the_page_shows_everything_and_names_stay_text(ssctv, page, tmp_path):
     Image.new("L", (20, 20)).save(tmp_path / "in/black.png")
     ssctv("cluster", tmp_path / "in", "--out", tmp_path / "out")
     page.goto(url := (tmp_path / "out/report.html").as_uri())
-    assert page.events == [url]
-    assert page.locator(".cluster").count() == 3 and page.locator(".cluster figure").count() == 91
+    assert page.locator(".cluster").count() == 3
+    for section in page.locator(".cluster").all():
+        section.scroll_into_view_if_needed()
+        section.locator("button").click()
+    assert page.locator(".cluster figure").count() == 91
     assert set(HOSTILE.values()) <= set(page.locator(".cluster bdi").all_text_contents())
     assert page.locator("#doubtful bdi").first.text_content() == "black.png"
     assert "black.png: constant" in page.inner_text("#flagged")
@@ -44,22 +66,20 @@ def test_the_page_shows_everything_and_names_stay_text(ssctv, page, tmp_path):
     assert page.evaluate("document.querySelector('#affinity img').naturalWidth") == 91
     assert "'=1+1.png" in set(pd.read_csv(tmp_path / "out/labels.csv")["name"])
 
-    # A tile really shows its own image: holes on the left, none on the right.
-    page.locator("#cluster-1 summary").click()
+    # A tile opens its own image in the viewer.
     index = next(i for i in range(30, 60) if missing[i].mean() > 0.1)
-    page.locator(f".cluster figure[title='{index}.png'] i").screenshot(path=tmp_path / "tile.png")
-    tile = np.asarray(Image.open(tmp_path / "tile.png").convert("RGB").resize((40, 20), 0), int)
-    is_pink = tile[..., 0] - tile[..., 1] > 90
-    assert np.mean(is_pink[:, :20] == missing[index]) > 0.95 and not is_pink[:, 21:].any()
+    page.locator(f".cluster figure[title='{index}.png'] canvas").click()
+    expect(page.locator("#caption b")).to_have_text(f"{index}.png")
+    page.fill("#slider", "100")
+    np.testing.assert_array_equal(is_pink(seen(page, 20)), missing[index])
+    assert page.events == [url]
 
 
-def test_ten_thousand_images_start_folded(ssctv, page, tmp_path):
+def test_of_ten_thousand_images_few_are_drawn_and_any_can_be_found(ssctv, page, tmp_path):
     np.save(tmp_path / "in.npy", with_holes(*balls(4, 2500, side=12)[:2]))
     ssctv("cluster", tmp_path / "in.npy", "-k", 4, "--out", tmp_path / "out")
-    page.goto((tmp_path / "out/report.html").as_uri())
-    assert page.locator(".cluster figure").count() == 10_000
-    shown = page.evaluate(
-        "[...document.querySelectorAll('figure')].filter(f => f.checkVisibility()).length"
-    )
-    assert shown == 16 + 4 * 24
+    page.goto(url := (tmp_path / "out/report.html").as_uri())
+    page.fill("#search", "9999")
+    expect(page.locator("#caption b")).to_have_text("9999")
+    assert page.locator("figure").count() <= 1 + 16 + 4 * 24 and page.events == [url]
     assert (tmp_path / "out/report.html").stat().st_size < 6e6

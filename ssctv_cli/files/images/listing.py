@@ -3,62 +3,97 @@
 import os
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from functools import partial
-from pathlib import Path, PurePosixPath
+from functools import lru_cache, partial
+from io import BytesIO
+from pathlib import Path
+from typing import BinaryIO
 
 from natsort import natsort_keygen, ns
 
 from ssctv_cli.errors import InputError
 from ssctv_cli.files.archives import open_zip
-from ssctv_cli.files.output import MANIFEST
+from ssctv_cli.files.output import results_in
 
-IMAGE_SUFFIXES = {".png", ".jpg", ".jpeg", ".jfif", ".tif", ".tiff", ".bmp", ".gif", ".webp"}
-IMAGE_SUFFIXES |= {".pgm", ".ppm", ".pbm", ".pnm"}
-_natural = natsort_keygen(alg=ns.IGNORECASE | ns.PATH)
+TIFF_SUFFIXES = {".tif", ".tiff"}
+NETPBM_SUFFIXES = {".pgm", ".ppm", ".pnm"}
+IMAGE_SUFFIXES = {".png", ".jpg", ".jpeg", ".jfif", ".bmp", ".gif", ".webp", ".pbm"}
+IMAGE_SUFFIXES |= TIFF_SUFFIXES | NETPBM_SUFFIXES
+_natural = natsort_keygen(alg=ns.IGNORECASE)
 
 
 @dataclass(frozen=True)
 class Entry:
+    """A file on disk or in a zip."""
+
     name: str  # relative to the folder, with forward slashes
-    read: Callable[[], bytes]
+    open: Callable[[], BinaryIO]
+
+
+def file_entry(path: str | Path, name: str) -> Entry:
+    """The file at `path`, under the given name."""
+    return Entry(name, partial(open, path, "rb"))
+
+
+def suffix(name: str) -> str:
+    """The lower-case ending of a file's name, with its dot."""
+    return os.path.splitext(name)[1].lower()
 
 
 def is_listing(path: Path) -> bool:
-    return path.is_dir() or path.suffix.lower() == ".zip"
+    """Whether `path` holds files."""
+    return path.is_dir() or suffix(path.name) == ".zip"
 
 
 def list_images(path: Path, leave_out: Iterable[Path] = ()) -> tuple[list[Entry], list[str]]:
-    """The images in natural order (2 before 10), and the names of the other files."""
-    if path.is_dir():
-        entries = _walk(path, {other.resolve() for other in leave_out})
-    else:
-        archive = open_zip(path)
-        members = [member for member in archive.infolist() if not member.is_dir()]
-        entries = [Entry(m.filename.replace("\\", "/"), partial(archive.read, m)) for m in members]
-    entries.sort(key=lambda entry: (_natural(entry.name), entry.name))
-    images = [entry for entry in entries if _is_image(PurePosixPath(entry.name))]
+    """The images in natural order (2 before 10), and the names of the other files.
+
+    An image file is a list of one.
+    """
+    if not is_listing(path):
+        return [file_entry(path, path.name)], []
+    entries = _walk(path, leave_out) if path.is_dir() else _members(path)
+    entries.sort(key=lambda entry: _natural_order(entry.name))
+    images = [entry for entry in entries if _is_image(entry.name)]
     if not images:
         raise InputError(f"{path} holds no images (PNG, JPEG, TIFF, BMP, PGM, GIF or WebP)")
-    return images, [entry.name for entry in entries if not _is_image(PurePosixPath(entry.name))]
+    return images, [entry.name for entry in entries if not _is_image(entry.name)]
 
 
-def _is_image(name: PurePosixPath) -> bool:
-    hidden = any(part.startswith(".") or part == "__MACOSX" for part in name.parts)
-    return name.suffix.lower() in IMAGE_SUFFIXES and not hidden
+def _natural_order(name: str) -> tuple[object, ...]:
+    return [_natural(part) for part in os.path.splitext(name)[0].split("/")], name
 
 
-def _walk(root: Path, leave_out: set[Path]) -> list[Entry]:
-    """Follow links, but enter no folder twice, nor one that holds our own results."""
-    entries = []
+def _is_image(name: str) -> bool:
+    is_hidden = "/." in f"/{name}" or "/__MACOSX/" in f"/{name}"
+    return suffix(name) in IMAGE_SUFFIXES and not is_hidden
+
+
+def _members(path: Path) -> list[Entry]:
+    archive = open_zip(path)
+    unpack = lru_cache(2)(archive.read)  # a stack is opened once for each of its pages
+    return [
+        Entry(member.filename.replace("\\", "/"), partial(lambda m: BytesIO(unpack(m)), member))
+        for member in archive.infolist()
+        if not member.is_dir()
+    ]
+
+
+def _walk(root: Path, leave_out: Iterable[Path]) -> list[Entry]:
+    """Follow links, but enter no folder twice. Results that ssctv put in a subfolder are no input.
+
+    The results of `root` itself are read, since the user has asked for them.
+    """
+    entries, passed = [], {os.path.realpath(path) for path in leave_out}
     for folder, subfolders, files in os.walk(root, onerror=_raise, followlinks=True):
-        real = Path(folder).resolve()
-        if Path(folder) != root and (real in leave_out or MANIFEST in files):
+        real, inside = os.path.realpath(folder), Path(folder).relative_to(root).parts
+        if inside and real in passed:
             subfolders.clear()
             continue
-        leave_out.add(real)
+        passed |= {real, *map(str, results_in(Path(real)) if inside else ())}
         subfolders.sort()
-        paths = [Path(folder, name) for name in files if real / name not in leave_out]
-        entries += [Entry(path.relative_to(root).as_posix(), path.read_bytes) for path in paths]
+        for name in files:
+            if (path := os.path.join(real, name)) not in passed:
+                entries.append(file_entry(path, "/".join([*inside, name])))
     return entries
 
 

@@ -1,0 +1,189 @@
+"""TIFF: stacks of pages, any depth, any number of bands, and tags such as GeoTIFF's."""
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any, BinaryIO, NamedTuple
+
+import numpy as np
+from PIL import Image
+from tifffile import COMPRESSION, PHOTOMETRIC, TIFF, TiffFile, TiffPage, TiffWriter
+
+from ssctv_cli.core.types import Array
+from ssctv_cli.files.images.picture import ORIENTATION, Picture, check_extent, upright
+
+SIGNATURES = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
+_ALPHA_KINDS = (1, 2)  # of an extra sample; the other kind, 0, is data
+_NO_DATA, _PROFILE = 42113, 34675
+_RECODED = (PHOTOMETRIC.PALETTE, PHOTOMETRIC.MINISWHITE)  # stored values are not those shown
+_JPEG = (COMPRESSION.JPEG, COMPRESSION.OJPEG, COMPRESSION.JPEG_LOSSY)
+# Tags that tell how the old file was stored, or point into it.
+_STORAGE_TAGS = {254, 255, 292, 293, 297, 320, 332, 347, *range(512, 522), *range(529, 533), 50674}
+_DROPPED_TAGS = {*TIFF.TAG_FILTERED, *_STORAGE_TAGS, ORIENTATION}
+_WRITER_ARGUMENTS = {270: "description", 296: "resolutionunit", 305: "software"}
+_RESOLUTION = (282, 283)
+_MAX_CLASSIC_BYTES = 2**31  # of pixels; past 4 GiB, a file must be a BigTIFF
+
+
+class Place(NamedTuple):
+    """Where one image lies in a file, so that it can be read without passing all before it."""
+
+    index: int
+    offset: int
+    layer: int = 0  # in a page that is a volume
+    mask_offset: int | None = None  # of the page that holds its transparency
+
+
+def places(stream: BinaryIO) -> list[Place]:
+    """The file's images. Thumbnails, overviews and transparency masks are none."""
+    found: list[Place] = []
+    with TiffFile(stream) as file:
+        for index, listed in enumerate(file.pages):
+            page = listed.aspage()
+            if page.is_reduced:
+                continue
+            if page.is_mask and found:
+                found[-1] = found[-1]._replace(mask_offset=page.offset)
+            else:
+                found += [Place(index, page.offset, layer) for layer in range(page.imagedepth)]
+        stated = (file.imagej_metadata or {}).get("images", 1)
+        if stated > len(found) or _is_cut_off(file):
+            raise ValueError(f"only {len(found)} of its pages are there: is it truncated?")
+        return found or [Place(0, file.pages.first.offset)]
+
+
+def decode(stream: BinaryIO, place: Place) -> Picture:
+    """Every band is data, unless it is declared alpha. Palettes, inks and the like become RGB."""
+    with TiffFile(stream) as file:
+        page = _page_at(file, place.offset)
+        check_extent(page.imagelength, page.imagewidth, page.samplesperpixel * page.imagedepth)
+        pixels, white, alpha = _bands(page, place, stream)
+        if place.mask_offset:
+            shown = _page_at(file, place.mask_offset).asarray() != 0
+            alpha = np.where(shown, white if alpha is None else alpha, 0).astype(pixels.dtype)
+        orientation = page.tags.valueof(ORIENTATION, 1)
+        return Picture(
+            upright(pixels, orientation),
+            white,
+            None if alpha is None else upright(alpha, orientation),
+            None if page.photometric in _RECODED else _no_data(page),
+            page.compression in _JPEG or page.compression == COMPRESSION.WEBP,
+            {"tiff": _writer_arguments(page, is_same_shape=alpha is None and orientation < 5)},
+        )
+
+
+def write(path: Path, pictures: Iterable[Picture], count: int = 1) -> None:
+    """Write `count` pictures as the pages of one file, each with its tags."""
+    pages = iter(pictures)
+    first = next(pages)
+    is_big = count * first.pixels.nbytes > _MAX_CLASSIC_BYTES
+    byte_order = first.metadata.get("tiff", {}).get("byteorder")
+    with TiffWriter(path, bigtiff=is_big, byteorder=byte_order) as file:
+        _write_page(file, first)
+        for picture in pages:
+            _write_page(file, picture)
+
+
+def _is_cut_off(file: TiffFile) -> bool:
+    """Whether the last page points to one more."""
+    file.filehandle.seek(file.pages.next_page_offset or 0)
+    return any(file.filehandle.read(file.tiff.offsetsize))
+
+
+def _page_at(file: TiffFile, offset: int) -> TiffPage:
+    if offset == file.pages.first.offset:
+        return file.pages.first
+    file.filehandle.seek(offset)
+    return TiffPage(file, 1)
+
+
+def _no_data(page: TiffPage) -> float | None:
+    text = page.tags.valueof(_NO_DATA)
+    return float(text.replace(",", ".")) if text else None
+
+
+def _bands(page: TiffPage, place: Place, stream: BinaryIO) -> tuple[Array, float, Array | None]:
+    """The page's (h, w, bands) pixels, their white, and their alpha."""
+    colours = page.photometric
+    if colours in (PHOTOMETRIC.YCBCR, PHOTOMETRIC.CIELAB) and page.compression not in _JPEG:
+        image = Image.open(stream, formats=["TIFF"])  # tifffile does not convert these
+        image.seek(place.index)
+        image.tag_v2.pop(ORIENTATION, None)
+        return np.asarray(image.convert("RGB")), 255.0, None
+    if page.dtype is None or page.dtype.kind == "c":
+        raise ValueError("its samples are not real numbers")
+    planes = page.asarray(squeeze=False, maxworkers=1)[:, place.layer]
+    pixels = np.moveaxis(planes, 0, 2).reshape(page.imagelength, page.imagewidth, -1)
+    pixels = pixels.astype(np.uint8) if pixels.dtype == bool else pixels
+    bits = int(np.max(page.bitspersample))
+    white = float(2**bits - 1) if pixels.dtype.kind == "u" else 1.0
+
+    first_extra, alpha = pixels.shape[2] - len(page.extrasamples), None
+    alphas = [first_extra + i for i, kind in enumerate(page.extrasamples) if kind in _ALPHA_KINDS]
+    if alphas:
+        pixels, alpha = np.delete(pixels, alphas, axis=2), pixels[..., alphas].min(axis=2)
+    if colours in _RECODED and (no_data := _no_data(page)) is not None:
+        alpha = np.where(pixels[..., 0] == no_data, 0, white if alpha is None else alpha)
+    if colours == PHOTOMETRIC.PALETTE and page.colormap is not None:
+        table = page.colormap.T >> 8 if page.colormap.max() > 255 else page.colormap.T
+        alpha = None if alpha is None else alpha * (255 / white)
+        return table.astype(np.uint8)[pixels[..., 0]], 255.0, alpha
+    if colours == PHOTOMETRIC.SEPARATED and pixels.shape[2] == 4:
+        rgb = (white - pixels[..., :3]) * (1 - pixels[..., 3:] / white)
+        pixels = (rgb if pixels.dtype.kind == "f" else rgb.round()).astype(pixels.dtype)
+    if colours == PHOTOMETRIC.MINISWHITE and pixels.dtype.kind == "u":
+        pixels = pixels.dtype.type(white) - pixels
+    if bits < 8:  # as in PNG, such depths are stretched to a byte
+        gain = np.uint8(255 // white)
+        return pixels * gain, float(white * gain), None if alpha is None else alpha * gain
+    return pixels, white, alpha
+
+
+def _writer_arguments(page: TiffPage, is_same_shape: bool) -> dict[str, Any]:
+    """What makes `TiffWriter` give the new page this one's tags."""
+    is_grey = page.photometric in (PHOTOMETRIC.MINISBLACK, PHOTOMETRIC.MINISWHITE)
+    dropped = {*_DROPPED_TAGS, *_WRITER_ARGUMENTS, *_RESOLUTION}
+    if not is_grey and page.photometric not in (PHOTOMETRIC.RGB, PHOTOMETRIC.YCBCR):
+        dropped |= {_PROFILE, _NO_DATA}  # they describe values that have been converted
+    arguments = {name: page.tags.valueof(code) for code, name in _WRITER_ARGUMENTS.items()}
+    for name in ("description", "software"):  # only as bytes may text be more than ASCII
+        arguments[name] = arguments[name].encode() if isinstance(arguments[name], str) else None
+    if page.is_shaped and not (is_same_shape and page.imagedepth == 1):
+        arguments["description"] = None  # tifffile's note of the array's shape would be wrong
+    resolution = tuple(page.tags.valueof(code, (0, 0)) for code in _RESOLUTION)
+    return arguments | {
+        "byteorder": page.parent.byteorder,  # that of the tags' packed values
+        "photometric": page.photometric if is_grey else PHOTOMETRIC.RGB,
+        "planarconfig": page.planarconfig,
+        "resolution": resolution if np.all(resolution) else None,
+        "extratags": [tag.astuple() for tag in page.tags if tag.code not in dropped],
+    }
+
+
+def _write_page(file: TiffWriter, picture: Picture) -> None:
+    pixels, arguments = picture.pixels, dict(picture.metadata.get("tiff", {}))
+    arguments.pop("byteorder", None)
+    colours = arguments.pop("photometric", PHOTOMETRIC.RGB)
+    if colours == PHOTOMETRIC.RGB and pixels.shape[2] < 3:
+        colours = PHOTOMETRIC.MINISBLACK
+    if colours == PHOTOMETRIC.MINISWHITE and pixels.dtype.kind == "u":
+        pixels = pixels.dtype.type(picture.white) - pixels
+    extras = ["unspecified"] * (pixels.shape[2] - (3 if colours == PHOTOMETRIC.RGB else 1))
+    if picture.alpha is not None:
+        alpha = picture.alpha.astype(pixels.dtype)
+        pixels, extras = np.dstack([pixels, alpha]), [*extras, "unassalpha"]
+    layout = arguments.pop("planarconfig", 1)
+    if pixels.shape[2] == 1:
+        pixels, layout = pixels[..., 0], None
+    elif layout == 2:  # band after band
+        pixels = np.moveaxis(pixels, 2, 0)
+    file.write(
+        pixels,
+        photometric=colours,
+        planarconfig=layout,
+        extrasamples=extras or None,
+        compression="zlib",
+        compressionargs={"level": 1},
+        metadata=None,
+        maxworkers=1,
+        **arguments,
+    )

@@ -1,0 +1,109 @@
+"""The single images in a folder, a zip, a TIFF stack or a video, and their way back into files."""
+
+import pickle
+import weakref
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory, TemporaryFile
+from threading import Lock
+
+import numpy as np
+from tqdm import tqdm
+
+from ssctv_cli.errors import InputError
+from ssctv_cli.files.images import tiff
+from ssctv_cli.files.images.listing import IMAGE_SUFFIXES, is_listing, list_images, suffix
+from ssctv_cli.files.images.picture import Picture
+from ssctv_cli.files.images.pictures import output_names, page_places, read_picture, write_picture
+from ssctv_cli.files.video import is_video, open_video
+
+MAX_VIDEO_BYTES = 2**35  # of decoded frames: over three minutes of full HD
+
+
+@dataclass(frozen=True)
+class Page:
+    """One image. In a stack it is named as if the file were a folder: `stack.tif/0`."""
+
+    name: str
+    file: str  # the name of the file that holds it, which the pages of a stack share
+    read: Callable[[], Picture]
+
+
+def has_pages(path: Path) -> bool:
+    """Whether `open_pages` is the way to read `path`."""
+    return is_listing(path) or is_video(path) or suffix(path.name) in IMAGE_SUFFIXES
+
+
+def open_pages(path: Path, leave_out: Iterable[Path] = ()) -> tuple[list[Page], list[str]]:
+    """The images in order, and the names of the files that are not images."""
+    if is_video(path):
+        return _frames(path), []
+    entries, skipped = list_images(path, leave_out)
+    pages = []
+    for entry in entries:
+        places = page_places(entry)
+        for number, place in enumerate(places):
+            name = f"{entry.name}/{number}" if len(places) > 1 else entry.name
+            pages.append(Page(name, entry.name, partial(read_picture, entry, place)))
+    return pages, skipped
+
+
+@contextmanager
+def page_writer(
+    files: list[str], folder: Path, kept: set[str]
+) -> Iterator[Callable[[int, Picture], None]]:
+    """Yield `write(index, picture)`, which may be called in any order and from any thread.
+
+    Picture i goes to `files[i]`, or to a PNG of that name if the file's format is not `kept`.
+    The pages of a stack wait on disk until all of them are there.
+    """
+    members = defaultdict(list)
+    for index, file in enumerate(files):
+        members[file].append(index)
+    outputs = dict(zip(members, output_names(list(members), kept), strict=True))
+    for subfolder in {name.rpartition("/")[0] for name in outputs.values()}:
+        (folder / subfolder).mkdir(parents=True, exist_ok=True)
+
+    with TemporaryDirectory(dir=folder.parent) as waiting:
+
+        def write(index: int, picture: Picture) -> None:
+            if len(members[files[index]]) == 1:
+                write_picture(folder / outputs[files[index]], picture)
+            else:
+                Path(waiting, str(index)).write_bytes(pickle.dumps(picture))
+
+        yield write
+        for file, indices in members.items():
+            if len(indices) > 1:
+                pages = (pickle.loads(Path(waiting, str(i)).read_bytes()) for i in indices)
+                tiff.write(folder / outputs[file], pages, len(indices))
+
+
+def _frames(path: Path) -> list[Page]:
+    """A video can only be decoded in order, so its frames go to a temporary file first."""
+    video = open_video(path)
+    shape = (video.height, video.width, 1 if video.is_grey else 3)
+    size = shape[0] * shape[1] * shape[2]
+    most = MAX_VIDEO_BYTES // size
+    too_long = InputError(f"{path} has over {most:,} frames of this size; split it first")
+    if video.stated_frames > most:
+        raise too_long
+    store, lock = TemporaryFile(), Lock()  # noqa: SIM115 (it lives as long as the pages)
+
+    def read(number: int) -> Picture:
+        with lock:
+            store.seek(number * size)
+            return Picture(np.frombuffer(store.read(size), np.uint8).reshape(shape), 255.0)
+
+    weakref.finalize(read, store.close)
+    frames = video.frames(grey=video.is_grey)
+    for frame in tqdm(frames, "Decoding", video.stated_frames or None, unit="frame", delay=0.5):
+        store.write(frame.pixels.tobytes())
+        if store.tell() > MAX_VIDEO_BYTES:
+            raise too_long
+    numbers = range(store.tell() // size)
+    return [Page(f"{n:06}", f"{n:06}.png", partial(read, n)) for n in numbers]

@@ -1,0 +1,80 @@
+"""`ssctv repair`, and what `cluster` shares with it."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+import tifffile
+from PIL import Image
+from scipy import ndimage
+
+from samples import assert_refused, balls, read_labels, with_holes, write_images
+from ssctv_cli.core.metrics import clustering_error, psnr
+from ssctv_cli.files.video import write_video
+
+IMAGES, MISSING, TRUTH = balls(n_classes=2)
+LARGE = ndimage.zoom(IMAGES[:20], (1, 4, 4), order=1)
+LARGE_MISSING = MISSING[:20].repeat(4, 1).repeat(4, 2)
+
+
+@pytest.fixture(autouse=True)
+def in_tmp(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def summary(folder="out"):
+    return json.loads(Path(folder, "summary.json").read_text())
+
+
+def pictures(folder):
+    paths = sorted(Path(folder).iterdir(), key=lambda path: int(path.stem))
+    return np.stack([np.asarray(Image.open(path)) for path in paths])
+
+
+def assert_repaired(found, wanted, missing, peak=255):
+    assert found.dtype == wanted.dtype
+    np.testing.assert_array_equal(found[~missing], wanted[~missing])
+    assert psnr(wanted, found, missing, peak) > 22
+
+
+def test_a_geotiff_stack_comes_back_as_one(ssctv):
+    wanted = np.int16(IMAGES[..., None] * [10, 8, 6, 4, 2])
+    tags = [(33550, "d", 3, (30.0, 30.0, 0.0)), (42113, "s", 0, "-9999")]
+    damaged = np.where(MISSING[..., None], np.int16(-9999), wanted)
+    tifffile.imwrite("in.tif", damaged, planarconfig="contig", extratags=tags)
+    ssctv("repair", "in.tif", "--out", "out")
+    with tifffile.TiffFile("out/restored/in.tif") as file:
+        assert_repaired(file.asarray(), wanted, MISSING, 2550)
+        assert file.pages.first.tags.valueof(33550) == (30, 30, 0)
+
+
+def test_a_video_comes_back_as_frames(ssctv):
+    write_video(Path("in.mkv"), IMAGES * ~MISSING, 25, lossless=True)
+    np.save("masks.npy", MISSING)
+    ssctv("repair", "in.mkv", "--mask", "masks.npy", "--out", "out")
+    assert_repaired(pictures("out/restored"), IMAGES, MISSING)
+
+
+@pytest.mark.parametrize("shape", [(20, 20), (400,)])
+def test_an_array_comes_back_in_its_own_form(ssctv, shape):
+    np.save("in.npy", with_holes(IMAGES, MISSING).reshape(-1, *shape) / 7)
+    ssctv("repair", "in.npy", "--out", "out")
+    found = np.load("out/restored.npy")
+    assert found.shape[1:] == shape
+    assert_repaired(found.reshape(IMAGES.shape), IMAGES / 7, MISSING, 255 / 7)
+
+
+def test_nothing_or_everything_missing(ssctv):
+    write_images(Path("in"), IMAGES[:3])
+    assert "no holes" in ssctv("repair", "in", "--out", "out").stdout
+    np.testing.assert_array_equal(pictures("out/restored"), IMAGES[:3])
+    write_images(Path("in"), IMAGES[:3], np.ones(IMAGES.shape, bool))
+    assert_refused(ssctv("repair", "in", "--out", "out"), "every value is missing")
+
+
+def test_large_images_with_nine_tenths_missing_are_grouped(ssctv):
+    large = ndimage.zoom(IMAGES, (1, 8, 8), order=1)
+    write_images(Path("in"), large, np.random.default_rng(0).random(large.shape) < 0.9)
+    ssctv("cluster", "in", "-k", 2, "--no-repair", "--out", "out")
+    assert clustering_error(TRUTH, read_labels(Path("out"))) == 0

@@ -1,0 +1,118 @@
+"""Folders, stacks and their masks give the right samples and the right holes."""
+
+import numpy as np
+import pytest
+import tifffile
+from PIL import Image
+
+from samples import balls, write_images
+from ssctv_cli.errors import InputError
+from ssctv_cli.files.output import staged_results
+from ssctv_cli.files.saved_arrays import save_arrays
+from ssctv_cli.inputs.collection import Reading
+from ssctv_cli.inputs.holes import Holes
+from ssctv_cli.inputs.opening import open_input
+
+IMAGES, MISSING, _ = balls(per_class=4)
+MISSING[3] = False
+MASKS = MISSING * np.uint8(255)
+
+
+def opened(path, **holes):
+    return open_input(path, Reading(holes=Holes(**holes)))
+
+
+def write_tiffs(folder, images, **options):
+    folder.mkdir()
+    for i, image in enumerate(images):
+        tifffile.imwrite(folder / f"{i}.tif", image, **options)
+    return folder
+
+
+@pytest.mark.parametrize(
+    ("masks", "name", "marks"),
+    [
+        (MASKS | 1, "{}.png", None),
+        (~MASKS | 1, "{}.png", "observed"),
+        (np.uint8(~MISSING), "{}.png", "observed"),
+        (MASKS, "{}.webp", None),
+        (~MASKS, "{}.jpg", "observed"),
+        (np.stack([IMAGES, ~MASKS], axis=3), "{}.png", "observed"),
+    ],
+    ids=["1 and 255", "255 and 1", "1 and 0", "lossy", "lossy inverse", "erased"],
+)
+def test_masks_leave_an_intact_image_alone(tmp_path, masks, name, marks):
+    folder = write_images(tmp_path / "masks", masks, name=name, quality=90)
+    found = opened(write_images(tmp_path / "in", IMAGES), mask=folder, marks=marks)
+    np.testing.assert_array_equal(np.isnan(found.samples), MISSING)
+
+
+@pytest.mark.parametrize("masks", ["stack", "folder"])
+def test_the_pages_of_a_stack_take_their_masks_in_order(tmp_path, masks):
+    tifffile.imwrite(tmp_path / "in.tif", IMAGES)
+    tifffile.imwrite(mask := tmp_path / "masks.tif", MASKS, compression="jpeg")
+    if masks == "folder":
+        mask = write_images(tmp_path / "masks", MASKS, name=lambda i: f"{i + 1}.png")
+    found = opened(tmp_path / "in.tif", mask=mask)
+    assert found.names[11] == "in.tif/11"
+    np.testing.assert_array_equal(found.samples, np.where(MISSING, np.nan, IMAGES))
+
+
+@pytest.mark.parametrize("bands", [2, 3, 4, 6])
+def test_no_data_and_stated_values_are_holes_band_by_band(tmp_path, bands):
+    images = np.int16(IMAGES[..., None] + np.arange(bands))
+    images[MISSING], images[3, 0, 0, 0], images[3, 1, 1, 1] = -9999, -1, -2
+    layout = {"photometric": "minisblack", "planarconfig": "contig"}
+    folder = write_tiffs(tmp_path / "in", images, extratags=[(42113, "s", 0, "-9999")], **layout)
+    found = opened(folder, values=((-1,), (-2,)))
+    np.testing.assert_array_equal(found.samples, np.where(images < 0, np.nan, images))
+
+
+def test_one_number_is_a_shade_in_colour_images():
+    pixels = np.uint8([[0, 0, 0], [255, 0, 0]])
+    assert Holes(values=((0,),)).by_value(pixels).tolist() == [[True] * 3, [False] * 3]
+
+
+def test_unlike_bands_are_refused_by_name(tmp_path):
+    write_images(tmp_path, IMAGES)
+    tifffile.imwrite(tmp_path / "x.tif", IMAGES[:5], planarconfig="separate")
+    with pytest.raises(InputError, match=r"0\.png has 1 band.*x\.tif has 5"):
+        opened(tmp_path)
+
+
+def test_thumbnails_do_not_set_the_working_size(tmp_path):
+    large = IMAGES.repeat(5, 1).repeat(5, 2)
+    write_images(tmp_path, [image if i % 5 else image[:4, :4] for i, image in enumerate(large)])
+    assert opened(tmp_path).samples.shape == (12, 48, 48)
+
+
+def test_a_wild_value_is_not_smeared_by_shrinking(tmp_path):
+    large = IMAGES.repeat(5, 1).repeat(5, 2) / np.float32(255)
+    large[2, 50, 50] = -9999
+    found = opened(write_tiffs(tmp_path / "in", large))
+    assert found.samples.min() >= 0
+    assert "2.tif" in found.notes[-1] and "--missing-value=-9999" in found.notes[-1]
+
+
+def test_a_mask_drawn_at_the_working_size_marks_what_the_damaged_copies_lack(tmp_path):
+    folder = write_images(tmp_path / "in", IMAGES.repeat(5, 1).repeat(4, 2))
+    intact = opened(folder)
+    missing = np.random.default_rng(0).random(intact.samples.shape) < 0.2
+    save_arrays(tmp_path / "drawn.npz", missing=missing)
+    intact.write_damaged(missing, tmp_path)
+    np.testing.assert_array_equal(
+        opened(folder, mask=tmp_path / "drawn.npz").samples, opened(tmp_path / "damaged").samples
+    )
+    np.savez(tmp_path / "own.npz", missing=missing)
+    with pytest.raises(InputError, match="has the size"):
+        opened(folder, mask=tmp_path / "own.npz")
+
+
+def test_a_subfolder_with_results_keeps_the_users_images(tmp_path):
+    write_images(tmp_path / "in/cats", IMAGES[:2])
+    with staged_results(tmp_path / "in/cats", "cluster") as staging:
+        write_images(staging / "restored", IMAGES)
+    Image.fromarray(IMAGES[0]).save(tmp_path / "in/cats/restored/mine.png")
+    found = opened(tmp_path / "in")
+    assert found.names == ["cats/0.png", "cats/1.png", "cats/restored/mine.png"]
+    assert not found.skipped
