@@ -1,0 +1,1 @@
+"""Find the damage that nothing marks: predict each pixel, then judge what it shows."""
