@@ -49,8 +49,9 @@ def read_labels(path: Path, names: list[str]) -> Array:
 def same_spelling(labels: list[str], source: Path) -> Array:
     """`Cat` and `cat` are one class, and so are `1` and `1.0`. A missing label is empty."""
     spelling = {label: _spelling(label) for label in set(labels)}
-    if not any(map(is_word, spelling)):  # among words, `none` and `NA` may well be classes
-        spelling |= {label: "" for label in spelling if label.lower() in GAPS}
+    if 2 * sum(map(is_word, labels)) < len(labels) and any(map(is_number, spelling)):
+        # Among numbers these are gaps. Among words, `none` and `NA` may well be classes.
+        spelling |= {label: "" for label in spelling if label.lower() in GAPS or label[0] == "#"}
     times = Counter(spelling.values())
     if merged := sorted(label for label, same in spelling.items() if same and times[same] > 1):
         log.warning("%s: labels that differ only in spelling are one: %s", source, listing(merged))
@@ -59,6 +60,7 @@ def same_spelling(labels: list[str], source: Path) -> Array:
 
 def _spelling(label: str) -> str:
     text = " ".join(normalize("NFKC", label).casefold().split())
+    text = text.rstrip(".") or text
     value = number(text, ".") if number(text, ".") is not None else number(text, ",")
     return f"{value:.0f}" if value is not None and value % 1 == 0 and abs(value) < 2**53 else text
 
@@ -105,6 +107,8 @@ def _from_text(path: Path, names: list[str]) -> Array:
         if len(columns) > 2:
             raise InputError(f"{path} has {len(columns)} columns; call that of the labels `label`")
         label_at = 1 - name_at
+    elif not all(keyed[name_at]) and not any(_may_be_names(heads[at], columns[at]) for at in keyed):
+        return same_spelling(_in_order(path, columns[label_at], len(names)), path)
     labels = same_spelling(columns[label_at], path)
     for name, rows in zip(names, keyed[name_at], strict=True):
         if not rows:
@@ -128,13 +132,26 @@ def _columns(path: Path, count: int) -> Columns:
 
 
 def _without_header(columns: Columns) -> tuple[list[str], Columns]:
-    """A header has a word such as `label`, which does not come again in its column."""
+    """A header has a word such as `label` that does not come again, or pandas' empty corner."""
+    if len(columns) == 2 and not columns[0][0] and _counts(columns[0][1:]):
+        return ["", "label"], [column[1:] for column in columns]
     for at in range(min(_HEADER_WITHIN, len(columns[0]) - 1)):
         for column in columns:
             if column[at].lower() in _LABEL_HEADS and column.count(column[at]) == 1:
                 heads = [column[at].lower() for column in columns]
                 return heads, [column[at + 1 :] for column in columns]
     return [""] * len(columns), columns
+
+
+def _may_be_names(head: str, cells: list[str]) -> bool:
+    """Remarks repeat, and an index with no heading only counts the rows."""
+    return head in NAME_HEADS or not (
+        2 * len(set(cells)) <= len(cells) or (not head and _counts(cells))
+    )
+
+
+def _counts(cells: list[str]) -> bool:
+    return any(cells == [str(first + at) for at in range(len(cells))] for first in (0, 1))
 
 
 def _in_order(path: Path, cells: list[str], count: int) -> list[str]:
@@ -162,14 +179,11 @@ def _rows_of(names: list[str], keys: list[str]) -> list[list[int]]:
         return [name, stem(name), f"*/{name}", *([file, stem(file)] if files[file] == 1 else [])]
 
     found = [next((rows[k] for k in map(_key, spellings(n)) if k in rows), []) for n in names]
-    if all(found) or not all(map(str.isdecimal, names)):
-        return found
-    numbers = sorted(int(key) for key in rows if key.isdecimal())
-    counts = [list(range(first, first + len(names))) for first in (0, 1)]
-    if numbers in counts and list(map(int, names)) in counts:  # one from 0, the other from 1
-        return [rows.get(str(n), []) for n in numbers]
+    numbers = sorted(filter(str.isdecimal, rows), key=int)
+    if not all(found) and len(numbers) == len(names) and _counts(numbers) and _counts(names):
+        return [rows[key] for key in numbers]  # one counts from 0, and the other from 1
     return found
 
 
 def _key(name: str) -> str:
-    return fold(name).removesuffix(".0")
+    return fold(normalize("NFKC", name)).removesuffix(".0")

@@ -52,7 +52,8 @@ TABLES = {
     "total column": PIXELS.assign(Total=PIXELS.sum(axis=1)).to_csv(),
     "trailing separators": BODY.replace("\n", ",\n"),
     "but not in the header": ",".join(PIXELS) + "\n" + BODY.replace("\n", ",\n"),
-    "empty first column": "".join(f",{line}\n" for line in BODY.splitlines()),
+    "numbered rows": PLAIN.to_csv(header=False),
+    "a heading lost": PIXELS.rename(columns={"V3": ""}).to_csv(),
     "title and note": f"Scans,of May{',' * 10}\n\n{BODY}\nSource: the lab{',' * 11}\n",
     "remarks": PIXELS.assign(remark=['seen,\n"twice"', "", '5" disk'] * 4).to_csv(),
 }
@@ -113,6 +114,8 @@ LABELS = {
     "one line": ",".join(CLASSES),
     "any heading": "Animals\n" + "\n".join(CLASSES),
     "pandas": pd.Series(CLASSES).to_csv(index=False),
+    "pandas' index": pd.Series(CLASSES).to_csv(),
+    "a remark": NAMED.assign(file="seen").to_csv(header=["note", "class"]),
     "by name": NAMED[::-1].to_csv(),
     "labels first": NAMED.iloc[::-1, ::-1].to_csv(index=False, header=False),
     "other headings": NAMED.to_csv(index=False, header=["Bild", "Tier"], sep=";"),
@@ -120,7 +123,7 @@ LABELS = {
     "no suffix": NAMED.assign(file=NAMED.file.str[:-4]).to_csv(index=False),
     "spaces": "".join(f"{name} {i % 3}\n" for i, name in enumerate(NAMES)),
     "savetxt": "# label\n" + "".join(f"{i % 3:.18e}\n" for i in range(12)),
-    "spelling": "1\n2.0\n3\n1e0\n+2\n03\n" * 2,
+    "spelling": "1\n2.0\n3\n1e0\n+2\n3.\n" * 2,
 }
 ROW_LABELS = {
     "pandas": pd.Series(CLASSES).to_csv(),

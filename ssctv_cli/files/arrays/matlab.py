@@ -81,6 +81,8 @@ def _v5_node(value: Any) -> Any:
         return _dense(value)
     if type(value) is not np.ndarray:
         return unreadable(_OBJECT)
+    if value.dtype == object and value.size == 1 and value.item() is None:  # a struct of no fields
+        return {}
     if fields := value.dtype.names:
         if value.size == 1:
             return {field: _v5_node(value[field].item()) for field in fields}

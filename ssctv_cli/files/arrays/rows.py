@@ -81,6 +81,10 @@ def read_rows(path: Path, separators: str = SEPARATORS) -> Rows:
                 f"{path}, line {row.line}: {row.width} values, where most lines have {width}"
             )
     inner = lines[rows[0].line : rows[-1].line]
+    if any(line.startswith("# name: ") for line in inner):
+        raise InputError(f"{path} holds several of Octave's variables; write it with `save -v7`")
+    if remarks := sum(bool(_COMMENT.match(line)) for line in inner):
+        log.warning("%s: left out %d line(s) that begin with `# `", path, remarks)
     if width > 1 and (empty := inner.count(separator * (width - 1) + "\n")):
         log.warning("%s: left out %d empty row(s); a wholly missing sample needs NaN", path, empty)
     comments = [line for line in lines[: rows[0].line - 1] if line.startswith("# ")]

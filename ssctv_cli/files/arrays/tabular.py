@@ -16,7 +16,8 @@ from ssctv_cli.files.arrays.rows import read_rows as table_rows
 __all__ = ["TABLE_SUFFIXES", "numeric", "read_numbers"]
 
 _SUMMARY = re.compile(r"((grand |sub)?totals?|sum|mean|average|median|min|max|std|count):?", re.I)
-_SAMPLED_CELLS = 20_000  # that show how numbers are written, and which columns hold text
+_SURE_GAPS = GAPS - {"none"}  # which may be a class, in a column of words
+_SAMPLED_CELLS = 20_000  # enough to show how a table writes its numbers
 _RISING_BY_CHANCE = 10  # more numbers than this hardly ever rise from left to right by chance
 
 
@@ -44,7 +45,7 @@ def read_numbers(path: Path) -> pd.DataFrame:
         header=None,
         skipinitialspace=True,
         keep_default_na=False,
-        na_values=["", "NaN", "nan", "NA"],  # the other gaps take the slower way below
+        na_values=["NaN", *_SURE_GAPS, *map(str.upper, _SURE_GAPS)],
         low_memory=False,
     )
     table.index = pd.Index([row.line for row in rows])
@@ -87,7 +88,8 @@ def _header(table: Rows) -> tuple[list[str], list[Row]]:
     if has_index or _is_header(first.cells, others):
         return first.cells, rest
     for separator in (first.separator, ",", " "):
-        if (comment := Row(0, table.comment, separator)).width == first.width > 1:
+        comment = Row(0, table.comment, separator)
+        if comment.width == first.width > 1 and _is_header(comment.cells, others):
             return comment.cells, table.rows
     return [], table.rows
 

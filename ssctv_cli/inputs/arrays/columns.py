@@ -8,16 +8,18 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from natsort import natsorted
+from pandas.api.types import is_numeric_dtype
 
 from ssctv_cli.core.types import Array, Shape
 from ssctv_cli.errors import InputError
 from ssctv_cli.files.arrays.names import LABEL_HEADS, NAME_HEADS
 from ssctv_cli.files.arrays.numerals import GAPS, is_number
 from ssctv_cli.files.arrays.tabular import numeric, read_numbers
+from ssctv_cli.inputs.arrays.orientation import few
 from ssctv_cli.inputs.arrays.parts import Parts, listing
 from ssctv_cli.inputs.truth import same_spelling
 
-_NAME_HEAD = re.compile(rf"|({'|'.join(NAME_HEADS)})|.*[ _.](id|name)|no\.?|unnamed: [\d.]+")
+_NAME_HEAD = re.compile(rf"({'|'.join(NAME_HEADS)})|.*[ _.](id|name)|no\.?|unnamed: [\d.]+")
 _SUM_HEADS = ("total", "sum", "grand total")
 # Text that stands for a number must not pass for a remark: 12%, $5, or two cells run together.
 _ALMOST_A_NUMBER = re.compile(r"[-+ ]*([$€£][-\d.,' ]+|[\d.,' ]+[%$€£]|[\d.,]+ [-+\d.,e ]+)")
@@ -28,46 +30,36 @@ def table_parts(path: Path, label_column: str | None, size: Shape | None) -> Par
     """Every column of numbers is data, but for those of labels, names and sums."""
     table = read_numbers(path)
     has_header = isinstance(table.columns[0], str)
-    heads = [head if has_header else "#" for head in table.columns]
-    titles = [head if has_header and head else f"column {at}" for at, head in enumerate(heads, 1)]
-    numbered = _numbered(heads) if has_header else []
-    label_at = _label_column(path, heads, numbered, label_column)
-
-    text = {at for at, kind in enumerate(table.dtypes) if not pd.api.types.is_numeric_dtype(kind)}
-    prose = {at for at in text if _is_prose(table.iloc[:, at])}
-    ids = [at for at, head in enumerate(heads) if at != label_at and _NAME_HEAD.fullmatch(head)]
-    sums = [at for at, head in enumerate(heads) if head in _SUM_HEADS]
-    kept = sorted(set(range(len(heads))) - {label_at, *prose, *ids, *sums})
-    is_empty = table.isna().all().to_numpy()
-    if size and prod(size) == len(numbered):
-        kept = [at for at in numbered if at != label_at]
-    # Lines that end in a separator, an empty column of remarks, or one that counts the rows.
-    for end in (-1, 0):
-        while len(kept) not in (0, prod(size or [0])) and kept[end] not in numbered:
-            if not (is_empty[kept[end]] or (end == 0 and _counts(table.iloc[:, kept[end]]))):
-                break
-            kept.pop(end)
+    heads = list(table.columns) if has_header else [""] * table.shape[1]
+    titles = [head or f"column {at}" for at, head in enumerate(heads, start=1)]
+    series = _series(heads)
+    label_at = _label_column(path, heads, series, label_column)
+    ids = [
+        at
+        for at, head in enumerate(heads)
+        if at != label_at and (_NAME_HEAD.fullmatch(head) or (has_header and not (at or head)))
+    ]
+    kept = _data_columns(table, heads, series, {label_at, *ids}, prod(size or [0]))
     if not kept:
         raise InputError(f"{path} has no column of numbers, only {listing(titles)}")
-    if kept == numbered:
-        kept = natsorted(kept, key=heads.__getitem__)
 
     parts = Parts("table", numeric(table.iloc[:, kept], path).to_numpy())
     if has_header:
         parts.notes.append("The first row is its header")
+    if kept != sorted(kept):
+        parts.notes.append(f"Its columns are put in order: {listing([heads[at] for at in kept])}")
     if _ends_in_sums(parts.data):
         parts.notes.append(f"Left out line {table.index[-1]}, which is the sum of those above")
         parts.data, table = parts.data[:-1], table.iloc[:-1]
     if label_at is not None:
         parts.labels_name = titles[label_at]
         parts.others = {titles[label_at]: same_spelling(_texts(table.iloc[:, label_at]), path)}
-    named_rows = (_texts(table.iloc[:, at]) for at in sorted(ids, key=lambda at: at not in prose))
-    parts.row_names = next(filter(_are_names, named_rows), None)
-    if has_header and _are_names([heads[at] for at in kept]):
-        parts.column_names = [heads[at] for at in kept]
+    ids.sort(key=lambda at: is_numeric_dtype(table.iloc[:, at]))  # words before an index
+    parts.row_names = next(filter(_are_names, (_texts(table.iloc[:, at]) for at in ids)), None)
+    parts.column_names = next(filter(_are_names, [[heads[at] for at in kept]]), None)
     if left_out := sorted(set(range(len(heads))) - {label_at, *kept}):
         parts.notes.append(f"Not taken as data: {listing([titles[at] for at in left_out])}")
-    if strays := _strays(parts.data, kept, numbered):
+    if strays := _strays(parts.data, kept, series):
         parts.notes.append(
             f"Taken as data: {listing([titles[at] for at in strays])}; "
             "if that holds labels, give --label-column"
@@ -75,7 +67,37 @@ def table_parts(path: Path, label_column: str | None, size: Shape | None) -> Par
     return parts
 
 
-def _numbered(heads: list[str]) -> list[int]:
+def _data_columns(
+    table: pd.DataFrame, heads: list[str], series: list[int], taken: set[int | None], pixels: int
+) -> list[int]:
+    """The positions of the data, which --shape may have fixed at `pixels` columns."""
+    kept = [
+        at
+        for at, kind in enumerate(table.dtypes)
+        if at not in taken
+        and heads[at] not in _SUM_HEADS
+        and (is_numeric_dtype(kind) or not _is_prose(table.iloc[:, at]))
+    ]
+    if pixels and pixels == len(series):
+        kept = [at for at in series if at not in taken]
+
+    def is_spare(at: int) -> bool:
+        return len(kept) != pixels and (not heads[at] or (bool(series) and at not in series))
+
+    # Lines may end in a separator or an empty remark, and begin with one or with their number.
+    is_empty = table.isna().all().to_numpy()
+    while kept and is_spare(kept[-1]) and is_empty[kept[-1]]:
+        del kept[-1]
+    while (
+        kept
+        and is_spare(kept[0])
+        and (_counts(table.iloc[:, kept[0]]) or (pixels and is_empty[kept[0]]))
+    ):
+        del kept[0]
+    return natsorted(kept, key=heads.__getitem__) if kept == series else kept
+
+
+def _series(heads: list[str]) -> list[int]:
     """The columns of a series such as pixel1, pixel2, ..., if most belong to one."""
     stems = [re.sub(r"\d+", "#", head) for head in heads]
     stem, count = Counter(stems).most_common(1)[0]
@@ -84,10 +106,10 @@ def _numbered(heads: list[str]) -> list[int]:
 
 
 def _label_column(
-    path: Path, heads: list[str], numbered: list[int], wanted: str | None
+    path: Path, heads: list[str], series: list[int], wanted: str | None
 ) -> int | None:
     if wanted is None:
-        known = (*LABEL_HEADS, "y") if numbered else LABEL_HEADS  # otherwise y is a coordinate
+        known = (*LABEL_HEADS, "y") if series else LABEL_HEADS  # otherwise y is a coordinate
         return next((heads.index(head) for head in known if head in heads), None)
     if wanted.isdecimal() and 1 <= int(wanted) <= len(heads):
         return int(wanted) - 1
@@ -114,11 +136,11 @@ def _ends_in_sums(data: Array) -> bool:
     return np.allclose(np.nansum(data[:-1], axis=0), data[-1], rtol=1e-3, atol=0)
 
 
-def _strays(data: Array, kept: list[int], numbered: list[int]) -> list[int]:
+def _strays(data: Array, kept: list[int], series: list[int]) -> list[int]:
     """Columns outside the series, or with whole numbers at an edge of a table of fractions."""
-    if numbered:
-        return sorted(set(kept) - set(numbered))
-    has_fractions = (np.mod(data[:: len(data) // 200 + 1], 1) > 0).any(axis=0)
+    if series:
+        return sorted(set(kept) - set(series))
+    has_fractions = (np.floor(few(data)) < few(data)).any(axis=0)
     edges = [kept[end] for end in (0, -1) if not has_fractions[end]]
     return edges if has_fractions.sum() == len(kept) - 1 > 0 else []
 

@@ -120,7 +120,9 @@ def _data_name(path: Path, variables: Variables) -> str:
         stacks = {k: v for k, v in tables.items() if "{:}" in k and len(v) in counts}
         tables = stacks or tables
     if len(tables) > 1:
-        raise InputError(f"{path} holds {described(tables)}; choose one with --variable")
+        is_ragged = all("{" in name and "{:}" not in name for name in tables)
+        hint = ", or if each cell is a sample, give them all one size" * is_ragged
+        raise InputError(f"{path} holds {described(tables)}; choose one with --variable{hint}")
     return next(iter(tables))
 
 
@@ -148,7 +150,9 @@ def _is_discrete(array: Array) -> bool:
     """Whether it is a vector of words or whole numbers, perhaps with gaps."""
     if array.size < 2 or not is_vector(array):
         return False
-    return array.dtype.kind in "buiSU" or (array.dtype.kind == "f" and not (array % 1 > 0).any())
+    return array.dtype.kind in "buiSU" or (
+        array.dtype.kind == "f" and not (np.floor(array) < array).any()
+    )
 
 
 def _has_classes(array: Array) -> bool:
