@@ -64,9 +64,6 @@ class ArrayFile(Collection):
         self.samples = self._with_holes(values, self._mask(parts, mask_name))
         self.missing_share = float(np.isnan(self.samples).mean())
 
-    def restored_names(self) -> list[str]:
-        return ["restored.npy"]
-
     def damaged_names(self) -> list[str]:
         return ["damaged.npy"]
 
@@ -152,7 +149,7 @@ class ArrayFile(Collection):
             return values
         if mask is not None and (fitted := self._fitted(mask, values.shape)) is not None:
             values[fitted] = np.nan
-        is_alpha = getattr(self.reading, "alpha", None)
+        is_alpha = self.reading.alpha
         if not (is_transparency(values) if is_alpha is None else is_alpha):
             self.notes.append("Its fourth band is data; if it is transparency, give --alpha")
             return values

@@ -55,7 +55,8 @@ def read_numbers(path: Path) -> pd.DataFrame:
     table.attrs["decimal"] = decimal
     if head:
         table.columns = pd.Index([cell.lower().removeprefix("#").strip() for cell in head])
-        table = table.loc[:, (table.columns != "") | table.notna().any().to_numpy()]
+        used = [bool(cell) or table.iloc[:, at].notna().any() for at, cell in enumerate(head)]
+        table = table if all(used) else table.loc[:, used]
     return table
 
 
@@ -65,7 +66,7 @@ def numeric(table: pd.DataFrame, path: Path) -> pd.DataFrame:
         for line, cell in column.dropna().items():
             if number(cell, table.attrs.get("decimal", ".")) is None:
                 raise InputError(f"{path}, line {line}: {cell!r} is not a number")
-    return pd.DataFrame(table.to_numpy(float), table.index, table.columns)
+    return pd.DataFrame(table.to_numpy(float), table.index, table.columns, copy=False)
 
 
 def _as_numbers(column: pd.Series, decimal: str) -> pd.Series:

@@ -84,15 +84,16 @@ def _data_columns(
     def is_spare(at: int) -> bool:
         return len(kept) != pixels and (not heads[at] or (bool(series) and at not in series))
 
+    def is_empty(at: int) -> bool:
+        return bool(table.iloc[:, at].isna().all())
+
+    def is_margin(at: int) -> bool:
+        return _counts(table.iloc[:, at]) or (pixels > 0 and is_empty(at))
+
     # Lines may end in a separator or an empty remark, and begin with one or with their number.
-    is_empty = table.isna().all().to_numpy()
-    while kept and is_spare(kept[-1]) and is_empty[kept[-1]]:
+    while kept and is_spare(kept[-1]) and is_empty(kept[-1]):
         del kept[-1]
-    while (
-        kept
-        and is_spare(kept[0])
-        and (_counts(table.iloc[:, kept[0]]) or (pixels and is_empty[kept[0]]))
-    ):
+    while kept and is_spare(kept[0]) and is_margin(kept[0]):
         del kept[0]
     return natsorted(kept, key=heads.__getitem__) if kept == series else kept
 
@@ -130,7 +131,7 @@ def _counts(column: pd.Series) -> bool:
 
 
 def _ends_in_sums(data: Array) -> bool:
-    """A spreadsheet's row of totals, whatever it is called. Centred data sums to minus its last."""
+    """A spreadsheet's row of totals, whatever it is called."""
     if len(data) <= _MANY or not np.nan_to_num(data[-1]).any():
         return False
     return np.allclose(np.nansum(data[:-1], axis=0), data[-1], rtol=1e-3, atol=0)
