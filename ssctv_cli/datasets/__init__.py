@@ -1,1 +1,1 @@
-"""The benchmark data: sources, readers, masks and the embedded demo set."""
+"""The data of experiments: benchmarks, damage, and which samples a trial gets."""

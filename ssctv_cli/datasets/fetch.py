@@ -78,10 +78,20 @@ def _places(source: Source, mirror: str | None) -> Iterator[Place]:
         path = Path(url2pathname(address.path) if address.scheme == "file" else mirror).expanduser()
         packed = [path / name for name in source.downloads]
         yield packed if all(map(Path.is_file, packed)) else [path]
-        # MNIST and Fashion-MNIST share their file names, so users keep them in two folders.
-        folders = sorted({file.parent for file in _wanted(source, path.rglob("*"))})
-        if len(source.downloads) > 1 and len(folders) > 1:
-            yield from ([folder] for folder in folders)
+        if len(source.downloads) > 1:
+            yield from _runs_of_files(source, path)
+
+
+def _runs_of_files(source: Source, folder: Path) -> Iterator[Place]:
+    """MNIST and Fashion-MNIST share their file names, so a folder may hold several candidates.
+
+    In sorted order, the files of one candidate follow each other.
+    """
+    found = sorted(filter(Path.is_file, _wanted(source, folder.rglob("*"))))
+    once = list({str(path).removesuffix(".gz"): path for path in found}.values())
+    count = len(source.downloads)
+    if len(once) > count:
+        yield from (once[start : start + count] for start in range(len(once) - count + 1))
 
 
 def _wanted(source: Source, paths: Iterable[Named]) -> list[Named]:

@@ -12,6 +12,7 @@ from ssctv_cli.datasets.seeds import stream
 def painted_balls(
     n_classes: int = 5, per_class: int = 48, side: int = 32, seed: int = 0
 ) -> ImageSet:
+    """Matte balls, a pattern for each class: pixel = paint * (0.1 + max(normal . light, 0))."""
     rng = stream("painted balls", seed)
     y, x = np.mgrid[-1.05 : 1.05 : side * 1j, -1.05 : 1.05 : side * 1j]
     normals = np.stack([x, y, np.sqrt(np.clip(1 - x**2 - y**2, 0, 1))], axis=-1)

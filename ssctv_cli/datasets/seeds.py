@@ -6,5 +6,6 @@ import numpy as np
 
 
 def stream(*purpose: object) -> np.random.Generator:
+    """A generator seeded by the SHA-256 of `purpose` as text."""
     digest = hashlib.sha256("/".join(map(str, purpose)).encode()).digest()
     return np.random.default_rng(int.from_bytes(digest))

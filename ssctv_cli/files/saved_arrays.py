@@ -16,12 +16,13 @@ FORMAT = 1
 
 
 def save_arrays(path: Path, **arrays: Any) -> None:
+    """Write a compressed .npz with the format's version, whole or not at all."""
     with atomic_file(path) as file:
         np.savez_compressed(file, format=FORMAT, **arrays)
 
 
 def load_arrays(path: Path, names: Iterable[str], remedy: str) -> dict[str, Array]:
-    """Read `names`; the archive's checksums reveal damage."""
+    """Read the arrays `names`. If the file is absent or damaged, the error ends with `remedy`."""
     try:
         with path.open("rb") as file, np.lib.npyio.NpzFile(file) as saved:
             version = int(saved.get("format", FORMAT))
@@ -36,6 +37,7 @@ def load_arrays(path: Path, names: Iterable[str], remedy: str) -> dict[str, Arra
 
 
 def content_digest(arrays: Iterable[Array]) -> str:
+    """The SHA-256 of the arrays' bytes, one after another."""
     digest = hashlib.sha256()
     for array in arrays:
         digest.update(np.ascontiguousarray(array).data)

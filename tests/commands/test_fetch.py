@@ -1,3 +1,4 @@
+import gzip
 import threading
 import time
 import zipfile
@@ -8,6 +9,7 @@ from io import BytesIO
 import numpy as np
 import pytest
 from PIL import Image
+from scipy.io import savemat
 
 from samples import assert_refused, balls
 from ssctv_cli.datasets import fetch
@@ -105,3 +107,42 @@ def test_damaged_data_is_named_and_fetched_again(ssctv, server, tmp_path):
     missing = np.load(tmp_path / "masks/coil20_spa20_seed0.npz")["missing"]
     assert missing.dtype == bool and missing.shape == IMAGES.shape and 0.2 <= missing.mean() < 0.22
     assert Image.open(tmp_path / "masks/coil20_spa20_seed0.png").width == 1000
+
+
+def test_the_list_names_every_set_and_fetches_none(ssctv, server, tmp_path):
+    ssctv("fetch", "coil20", "--data-dir", tmp_path)
+    lines = ssctv("fetch", "--list", "--data-dir", tmp_path).stdout.splitlines()
+    assert [line.partition(":")[0] for line in lines[::2]] == list(SOURCES)
+    assert [line for line in lines if "fetched" in line] == [lines[4]]
+    assert "Xiao, Rasul" in "".join(lines) and server.requested == ["public"]
+
+
+@pytest.mark.parametrize("layout", ["two folders", "prefixed", "unpacked", "packed and unpacked"])
+def test_mnist_and_fashion_are_told_apart_by_their_content(ssctv, tmp_path, monkeypatch, layout):
+    sets = {
+        "mnist": np.full((2, 28, 28), 1, np.uint8),
+        "fashion": np.full((2, 28, 28), 2, np.uint8),
+    }
+    for name, images in sets.items():
+        digest = content_digest([images, np.uint8([3, 4])])
+        monkeypatch.setitem(SOURCES, name, replace(SOURCES[name], digest=digest))
+        is_flat = layout in ("prefixed", "unpacked")
+        (folder := tmp_path / "in" / ("" if is_flat else name)).mkdir(parents=True, exist_ok=True)
+        start = "fashion-t10k" if is_flat and name == "fashion" else "t10k"
+        files = {"images-idx3": bytes(16) + images.tobytes(), "labels-idx1": bytes(8) + b"\3\4"}
+        for part, raw in files.items():
+            if "unpacked" in layout:
+                (folder / f"{start}-{part}-ubyte").write_bytes(raw)
+            if layout != "unpacked":
+                (folder / f"{start}-{part}-ubyte.gz").write_bytes(gzip.compress(raw))
+    ssctv("fetch", "MNIST", "Fashion-MNIST", "--from", tmp_path / "in", "--data-dir", tmp_path)
+    for name, images in sets.items():
+        np.testing.assert_array_equal(load_images(name, tmp_path).images, images)
+
+
+@pytest.mark.parametrize("content", [b"", b"<html>Moved</html>" * 20, "cut", "another"])
+def test_a_mat_file_that_is_not_the_set_is_named(ssctv, tmp_path, content):
+    savemat(path := tmp_path / "ORL_32x32.mat", {"fea": np.ones(1024), "gnd": 1})
+    if content != "another":
+        path.write_bytes(path.read_bytes()[:300] if content == "cut" else content)
+    assert_refused(ssctv("fetch", "orl", "--from", tmp_path), "could not fetch orl", path.name)

@@ -11,14 +11,14 @@ _IDX_MEMBERS = r"t10k-(images[-.]idx3|labels[-.]idx1)-ubyte(\.gz)?"
 
 
 def _usps(files: Files) -> Content:
-    (file,) = files.items()
-    table = np.loadtxt(BytesIO(unpacked(*file)), ndmin=2)
+    (raw,) = files.values()
+    table = np.loadtxt(BytesIO(unpacked(raw)), ndmin=2)
     images = (table[:, 1:].reshape(-1, 16, 16) + 1) / 2  # so that the background is zero
     return {"images": images.astype("<f4"), "labels": table[:, 0].astype(np.uint8)}
 
 
 def _idx(files: Files) -> Content:
-    images, labels = (unpacked(*file) for file in files.items())
+    images, labels = map(unpacked, files.values())
     return {
         "images": np.frombuffer(images, np.uint8, offset=16).reshape(-1, 28, 28),
         "labels": np.frombuffer(labels, np.uint8, offset=8),

@@ -17,7 +17,10 @@ def _flat_faces(height: int, width: int, **labels_of: str) -> Callable[[Files], 
 
     def decode(files: Files) -> Content:
         (raw,) = files.values()
-        flat = [m if m.shape[1] == height * width else m.T for m in matlab(raw, *labels_of)]
+        flat = [
+            m if np.shape(m)[1:] == (height * width,) else np.transpose(m)
+            for m in matlab(raw, *labels_of)
+        ]
         images = np.concatenate(flat).reshape(-1, width, height).swapaxes(1, 2)
         labels = np.concatenate(matlab(raw, *labels_of.values()))
         return {"images": images.astype(np.uint8, order="C"), "labels": labels.astype(np.uint8)}

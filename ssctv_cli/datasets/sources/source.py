@@ -46,9 +46,9 @@ def github(repository: str, commit: str, path: str | None = None) -> str:
     return f"https://github.com/{repository}/archive/{commit}.zip"
 
 
-def unpacked(name: str, raw: bytes) -> bytes:
-    """A file's bytes, whether or not the user has already undone its gzip."""
-    return gzip.decompress(raw) if name.endswith(".gz") else raw
+def unpacked(raw: bytes) -> bytes:
+    """A file's bytes, whether or not a browser or the user has already undone its gzip."""
+    return gzip.decompress(raw) if raw.startswith(b"\x1f\x8b") else raw
 
 
 def grey_images(files: Files) -> Array:
