@@ -73,7 +73,7 @@ def corrupt(
     if out:
         with staged_results(out, "corrupt", [source or path]) as staging:
             if source:
-                collection.write_damaged(missing, staging, *[paint] * (paint is not None))
+                collection.write_damaged(missing, staging, paint)
             else:
                 np.save(staging / "damaged.npy", spoil(data.images, missing, paint))
         click.echo(f"Damaged copies: {out}")

@@ -61,7 +61,7 @@ def is_prepared(name: str, data_dir: Path) -> bool:
     try:
         stored = load_prepared(name, data_dir, "digest")
         with zipfile.ZipFile(prepared_path(name, data_dir)) as archive:
-            return archive.testzip() is None and stored["digest"] == SOURCES[name].digest
+            return archive.testzip() is None and str(stored["digest"]) == SOURCES[name].digest
     except (InputError, *DAMAGED_ARCHIVE):
         return False
 

@@ -33,8 +33,13 @@ def dataset_title(dataset: str) -> str:
 
 
 def set_title(dataset: str, n_clusters: int) -> str:
-    """A data set with its number of clusters, unless that is 0 for "any"."""
-    return dataset_title(dataset) + f", L={n_clusters}" * bool(n_clusters)
+    """Such as "Yale B, L=5". Without a data set, it is a mean over all of them."""
+    return with_clusters(dataset_title(dataset) or "Mean over the sets", n_clusters)
+
+
+def with_clusters(title: str, n_clusters: int) -> str:
+    """A title followed by the number of clusters, unless that is 0 for "any"."""
+    return f"{title}, L={n_clusters}".removeprefix(", ") if n_clusters else title
 
 
 def score_title(score: Score) -> str:

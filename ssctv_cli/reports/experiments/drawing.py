@@ -45,15 +45,18 @@ class Curve:
     spread: Array | None = None
 
 
+Panels = dict[str, list[Curve]]  # by their titles
+
+
 @dataclass(frozen=True)
 class Plot:
-    """Panels by their titles, with one legend."""
+    """Panels with one legend."""
 
     name: str  # of its files
     caption: str
     x_label: str
     y_label: str
-    panels: dict[str, list[Curve]]
+    panels: Panels
     is_log: bool = False  # along x
 
     def save(self, folder: Path, methods: list[str]) -> None:
@@ -75,7 +78,7 @@ class Plot:
         across = 2 if len(self.panels) == 4 else min(len(self.panels), _MOST_ACROSS)
         down = -(-len(self.panels) // across)
         is_text = any(_is_text(curve.x) for curves in self.panels.values() for curve in curves)
-        step_x, step_y = _LEFT + _WIDTH, _ABOVE + _HEIGHT + _BELOW * (2 if is_text else 1)
+        step_x, step_y = _LEFT + _WIDTH, _ABOVE + _HEIGHT + _BELOW * (1.5 if is_text else 1)
         width = across * step_x + 0.8 + _LETTER * max(map(len, names.values()))
         height = max(down * step_y, _ABOVE + _LINE * (len(names) + 1))
 
@@ -98,7 +101,8 @@ class Plot:
         return figure
 
     def _draw(self, axes: Axes, curves: list[Curve], looks: dict[str, dict]) -> None:
-        texts = list(dict.fromkeys(x for c in curves if _is_text(c.x) for x in np.asarray(c.x)))
+        longest_first = sorted((np.asarray(c.x) for c in curves if _is_text(c.x)), key=len)[::-1]
+        texts = list(dict.fromkeys(text for x in longest_first for text in x))
         for i, curve in enumerate(curves):
             look, x = looks[curve.method], curve.x
             if x is None:
@@ -118,6 +122,7 @@ class Plot:
         if texts:
             labels = [_short(text, 18) for text in texts]
             axes.set_xticks(range(len(texts)), labels, rotation=30, ha="right")
+            axes.set(xlabel="", xlim=(-0.5, len(texts) - 0.5))
         elif self.is_log:
             axes.set_xscale("log")
             low, high = axes.get_xlim()

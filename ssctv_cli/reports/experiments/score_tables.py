@@ -10,6 +10,7 @@ from ssctv_cli.core.metrics import Score
 from ssctv_cli.estimators.registry import METHODS
 from ssctv_cli.reports.experiments.formats import WORSE, Bold, Row, Table
 from ssctv_cli.reports.experiments.standings import (
+    DAMAGE,
     FIGURES,
     MEASURES,
     PLACE,
@@ -17,6 +18,7 @@ from ssctv_cli.reports.experiments.standings import (
     SIGNIFICANT,
     at_damage,
     main_damage,
+    shared_clusters,
 )
 from ssctv_cli.reports.titles import (
     damage_title,
@@ -27,11 +29,11 @@ from ssctv_cli.reports.titles import (
     score_title,
     set_title,
     trial_counts,
+    with_clusters,
 )
 
 Standing = Any  # a row of `itertuples`
 Heading = tuple[str, str]
-_MEAN: Heading = ("Mean", "")
 _LEGEND = (
     f"The best is bold; {WORSE} is worse than it in a paired t-test "
     f"(p < {SIGNIFICANT} after Holm's correction)"
@@ -45,15 +47,13 @@ def score_tables(table: pd.DataFrame, means: pd.DataFrame) -> list[Table]:
         rows = table[table["score"] == name]
         if rows.empty:
             continue
-        caption = (
-            f"{score_title(score)}: mean ± standard deviation ({trial_counts(rows['trials'])})"
-        )
+        counts = trial_counts(rows["trials"])
+        caption = f"{score_title(score)}: mean ± standard deviation ({counts}). {_LEGEND}."
         if table["dataset"].nunique() > 1:
-            rows = pd.concat([rows, means[means["score"] == name]])
-            layout = _by_set, lambda row: damage_title(row.damage, row.spa)
+            both = pd.concat([rows, means[means["score"] == name]])
+            tables.append(_table(name, caption, both, score, _by_set(rows), _damage_sections(rows)))
         else:
-            layout = _by_damage, lambda row: set_title(row.dataset, row.n_clusters)
-        tables.append(_table(name, f"{caption}. {_LEGEND}.", rows, score, *layout))
+            tables.append(_table(name, caption, rows, score, _by_damage, _set_section))
     return tables
 
 
@@ -67,7 +67,9 @@ def overviews(table: pd.DataFrame, means: pd.DataFrame) -> list[Table]:
     ranking = list(overall.sort_values("mean", kind="stable")["method"])
     caption = f"Mean {score_title(score)} with {damage_title(*damage)}"
     caption += f" ({trial_counts(sets['trials'])}). {_LEGEND}."
-    summary = _table("summary", caption, pd.concat([sets, overall]), score, _by_set, order=ranking)
+    summary = _table(
+        "summary", caption, pd.concat([sets, overall]), score, _by_set(sets), order=ranking
+    )
     if overall["mean"].notna().any():
         _add_best_rival(summary, sets, ranking[0], score)
     if means[["damage", "spa"]].drop_duplicates().shape[0] < 2:
@@ -91,14 +93,32 @@ def tuning_tables(trials: pd.DataFrame) -> list[Table]:
     return [table]
 
 
-def _by_set(row: Standing) -> Heading:
-    if not row.dataset:
-        return _MEAN
-    return dataset_title(row.dataset), f"L={row.n_clusters}" if row.n_clusters else ""
+def _by_set(rows: pd.DataFrame) -> Callable[[Standing], Heading]:
+    """A column for each set and L. Several L share one where no damage has two of them."""
+    share_a_column = rows.groupby(["dataset", *DAMAGE])["n_clusters"].nunique().max() == 1
+    counts = rows.groupby("dataset")["n_clusters"].unique()
+
+    def heading(row: Standing) -> Heading:
+        if not row.dataset:
+            return "Mean", ""
+        numbers = " or ".join(map(str, counts[row.dataset] if share_a_column else [row.n_clusters]))
+        return dataset_title(row.dataset), f"L={numbers}" * bool(row.n_clusters)
+
+    return heading
 
 
 def _by_damage(row: Standing) -> Heading:
-    return (row.damage, percent(row.spa)) if row.spa else ("no damage", "")
+    kind, share = (row.damage, percent(row.spa)) if row.spa else ("no damage", "")
+    return kind, share if row.dataset else with_clusters(share, row.n_clusters)
+
+
+def _damage_sections(rows: pd.DataFrame) -> Callable[[Standing], str]:
+    shared = shared_clusters(rows).to_dict()
+    return lambda row: with_clusters(damage_title(row.damage, row.spa), shared[row.damage, row.spa])
+
+
+def _set_section(row: Standing) -> str:
+    return set_title(row.dataset, row.n_clusters)
 
 
 def _table(

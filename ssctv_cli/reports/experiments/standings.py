@@ -43,7 +43,13 @@ def over_sets(table: pd.DataFrame) -> pd.DataFrame:
     sets = values.groupby([*DAMAGE, "score"])["trial"].transform("nunique")
     is_complete = values.groupby([*DAMAGE, "score", "method"])["trial"].transform("size") == sets
     means = _compared(values[is_complete], DAMAGE)
-    return _sorted(means.assign(dataset="", n_clusters=0))
+    return _sorted(means.assign(dataset="").join(shared_clusters(table), on=DAMAGE))
+
+
+def shared_clusters(table: pd.DataFrame) -> pd.Series:
+    """For each damage, the number of clusters that all its sets have, or 0 if they differ."""
+    counts = table.groupby(DAMAGE)["n_clusters"]
+    return counts.first().where(counts.nunique() == 1, 0)
 
 
 def main_damage(table: pd.DataFrame) -> tuple[str, float]:

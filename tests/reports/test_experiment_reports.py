@@ -1,0 +1,201 @@
+"""Tables, plots and the page, from trials whose right figures are known."""
+
+import shutil
+import subprocess
+from itertools import product
+
+import numpy as np
+import pandas as pd
+import pytest
+from playwright.sync_api import sync_playwright
+from scipy.stats import ttest_rel
+
+from ssctv_cli.experiments.formats import COLUMNS
+from ssctv_cli.reports.experiments.drawing import Plot
+from ssctv_cli.reports.experiments.plots import plots
+from ssctv_cli.reports.experiments.standings import over_sets, standings
+from ssctv_cli.reports.experiments.write import write_reports
+
+pytestmark = pytest.mark.filterwarnings("error")
+ODD = ["<script>alert(1)</script>", "[a]_b $x^$ 5% & #|~\\", "*\u03bb \u4e2d \u0105 \u00e9", "=1+1"]
+
+
+def frame(errors, **columns):
+    """`errors` maps a method to its trials' SCE."""
+    place = {"dataset": "orl", "n_clusters": 5, "damage": "blocks", "spa": 0.2, "seconds": 1.0}
+    rows = [
+        place | {"method": method, "trial": str(trial), "sce": sce} | columns
+        for method, values in errors.items()
+        for trial, sce in enumerate(values)
+    ]
+    return pd.DataFrame(rows, columns=COLUMNS)
+
+
+def joined(frames):
+    return pd.DataFrame([row for f in frames for row in f.to_dict("records")], columns=COLUMNS)
+
+
+def standing(trials, score="sce"):
+    return standings(trials).query("score == @score").set_index("method")
+
+
+@pytest.fixture
+def written(tmp_path, monkeypatch):
+    """Write the tables and the page, with empty files for plots, and return a reader."""
+
+    def save(plot, folder, methods):
+        folder.mkdir(exist_ok=True)
+        (folder / f"{plot.name}.png").touch()
+
+    def write(trials):
+        monkeypatch.setattr(Plot, "save", save)
+        write_reports(trials, tmp_path)
+        return lambda name: (tmp_path / name).read_text(encoding="utf-8")
+
+    return write
+
+
+def test_the_paired_test_agrees_with_scipy_and_holm_by_hand():
+    rng = np.random.default_rng(0)
+    errors = {f"m{i}": 10 * np.arange(6) + i + rng.random(6) * 2 for i in (0, 1, 2, 3)}
+    trials = frame(errors).assign(nmi=lambda t: -t["sce"])
+    table = standing(trials.sample(frac=1, random_state=0))
+    p = np.array([ttest_rel(errors[f"m{i}"], errors["m0"]).pvalue for i in (3, 2, 1)])
+    assert list(p) == sorted(p)
+    np.testing.assert_allclose(table["p"].iloc[:0:-1], p)
+    np.testing.assert_allclose(table["p_holm"].iloc[:0:-1], np.maximum.accumulate(p * [3, 2, 1]))
+    np.testing.assert_allclose(table["std"], [np.std(e, ddof=1) for e in errors.values()])
+    assert list(table["best"]) == [True, False, False, False]
+    assert list(standing(trials.assign(nmi=trials["sce"]), "nmi")["best"]) == [False] * 3 + [True]
+
+
+def test_ties_single_trials_and_constant_gaps():
+    table = standing(frame({"a": [1, 2], "tie": [1, 2], "shifted": [2, 3], "once": [9]}))
+    assert set(table.index[table["best"]]) == {"a", "tie"}
+    assert (table["p"]["tie"], table["p"]["shifted"]) == (1, 0) and np.isnan(table["p"]["once"])
+
+
+def test_a_method_never_wins_on_the_trials_or_sets_that_suit_it(written):
+    read = written(
+        joined(
+            [
+                frame({"sound": [5, 5], "fails": [0, np.nan], "skips": [1, 1]}, dataset="orl"),
+                frame({"sound": [7, 7], "fails": [0, 0]}, dataset="pie"),
+            ]
+        )
+    )
+    assert "| sound | 5.00† | 7.00† | **6.00** |" in read("tables/summary.md")
+    assert "| fails | 1 failed | **0.00** | 1 failed |" in read("tables/summary.md")
+    assert "| skips | **1.00** |  |  |" in read("tables/summary.md")
+    assert "beaten on ORL, L=5 (skips); PIE, L=5 (fails)" in read("tables/summary.md")
+    assert "| Best rival of sound | 1.00 | 0.00 | 0.50 |" in read("tables/summary.md")
+
+
+@pytest.mark.parametrize(
+    "trials",
+    [
+        frame({"a": [np.nan]}, error="it failed"),
+        frame({"a": [1, 2], "b": [3, 4]}, psnr=np.inf, seconds=np.nan),
+        joined([frame({"a": [1]}), frame({"b": [1]}, dataset="NA")]),
+        joined([frame({"a": [1]}, spa=0.0), frame({"a": [1]}, spa=0.0, damage="salt")]),
+        joined([frame({"a": [np.nan]}), frame({"a": [1]}, dataset="pie", damage="salt")]),
+        joined([frame({"a": [1]}), frame({"a": [1]}, dataset="hopkins155_gross5", damage="gaps")]),
+    ],
+)
+def test_odd_runs_still_get_their_report(written, trials):
+    read = written(trials)
+    assert "nan" not in read("tables/sce.md") and "| a |" in read("tables/sce.md")
+    assert "<h1>" in read("report.html")
+
+
+def test_the_papers_tables_hold_only_the_papers_damage(written):
+    errors = [frame({"ssc-tv": [sce]}, damage=kind) for kind, sce in [("blocks", 1), ("salt", 9)]]
+    assert "SCE-Mean,1.00\n" in written(joined(errors))("table1.csv")
+
+
+def test_kt3dmoseg_is_averaged_over_its_clips(written):
+    keys = {"dataset": "kt3dmoseg", "damage": "gaps", "spa": 0.0}
+    clips = [
+        frame({"motion": [1, 2]}, n_clusters=2, **keys),
+        frame({"motion": [9]}, trial="x", **keys),
+    ]
+    read = written(joined(clips))
+    assert "| x | 9.00 |" in read("kt3dmoseg.md")
+    assert "| Mean | 4.00 |\n| Median | 2.00 |" in read("kt3dmoseg.md")
+    assert "**4.00 ± 4.36**" in read("tables/sce.md")
+
+
+def planned(trials):
+    table = standings(trials)
+    return {plot.name: plot for plot in plots(trials, table, over_sets(table))}
+
+
+def test_curves_follow_the_damage_and_the_swept_value():
+    sweep = [
+        frame({f"m (alpha={a})": [a + spa]}, spa=spa, entry="m", swept="alpha", value=str(a))
+        for a, spa in product((100, 2, 10), (0.0, 0.5))
+    ]
+    drawn = planned(joined([*sweep, frame({"other": [7]}, spa=0.5)]))
+    assert set(drawn) == {"sce_by_damage", "sce_sweep_alpha", "sce_by_time"}
+    curve, level = drawn["sce_sweep_alpha"].panels["ORL, L=5: 50% blocks"]
+    assert (list(curve.x), list(curve.y), list(level.y)) == ([2, 10, 100], [2.5, 10.5, 100.5], [7])
+    curve = drawn["sce_by_damage"].panels["ORL, L=5: blocks"][0]
+    assert (curve.method, list(curve.x), list(curve.y)) == ("m (alpha=2)", [0, 50], [2, 2.5])
+
+
+def test_many_sets_are_averaged_into_one_panel():
+    places = product(range(13), (0.1, 0.2))
+    drawn = planned(joined(frame({"a": [i]}, dataset=f"set{i}", spa=spa) for i, spa in places))
+    ((title, (curve,)),) = drawn["sce_by_damage"].panels.items()
+    assert title == "Mean over the sets, L=5: blocks" and list(curve.y) == [6, 6]
+
+
+@pytest.fixture(scope="module")
+def odd_names(tmp_path_factory):
+    """The real files of a run in which every name looks like markup."""
+    errors = {name: [i, i + 1] for i, name in enumerate([*ODD, "ssc-tv"])}
+    frames = [
+        frame(errors, dataset=name, damage=kind)
+        for name, kind in product(ODD[:2], ["blocks", ODD[1]])
+    ]
+    frames += [frame({"broken": [np.nan]}, dataset=ODD[0], error=ODD[0], tuned=ODD[1])]
+    write_reports(joined(frames), folder := tmp_path_factory.mktemp("report"))
+    return folder
+
+
+def test_names_stay_text_in_spreadsheets_and_plots_come_in_both_formats(odd_names):
+    assert "'=1+1" in set(pd.read_csv(odd_names / "tables/sce.csv")["method"])
+    for name in ("sce_by_damage", "sce_by_time"):
+        assert (odd_names / f"plots/{name}.pdf").read_bytes().startswith(b"%PDF")
+        assert (odd_names / f"plots/{name}.png").read_bytes().startswith(b"\x89PNG")
+
+
+@pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex on the PATH")
+@pytest.mark.parametrize("preamble", ["", r"\usepackage{graphicx}"])
+def test_every_table_compiles(odd_names, tmp_path, preamble):
+    body = "".join(rf"\input{{{path.as_posix()}}}\clearpage" for path in odd_names.rglob("*.tex"))
+    assert body.count("input") >= 6
+    document = rf"\documentclass{{article}}{preamble}\begin{{document}}{body}\end{{document}}"
+    (tmp_path / "paper.tex").write_text(document)
+    command = ["pdflatex", "-halt-on-error", "-interaction=nonstopmode", "paper.tex"]
+    result = subprocess.run(command, cwd=tmp_path, capture_output=True, check=False)
+    assert result.returncode == 0, result.stdout[-600:]
+
+
+@pytest.mark.skipif(not shutil.which("chromium"), reason="needs chromium on the PATH")
+def test_the_page_stands_alone_in_a_browser(odd_names, tmp_path):
+    url, events = (tmp_path / "report.html").as_uri(), []
+    shutil.copy(odd_names / "report.html", tmp_path)
+    with sync_playwright() as playwright:
+        page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
+        page.on("dialog", lambda dialog: (events.append(dialog.message), dialog.dismiss()))
+        page.on("request", lambda r: r.url.startswith("data:") or events.append(r.url))
+        page.goto(url)
+        assert events == [url] and page.locator("script").count() == 0
+        assert set(ODD) < set(page.locator("#table-summary tbody th").all_text_contents())
+        assert page.locator("#table-summary b").all_text_contents() == ["0.50"] * 3
+        assert ODD[0] in page.inner_text("#failures")
+        widths = page.evaluate("[...document.images].map(image => image.naturalWidth)")
+        assert len(widths) == 2 and min(widths) > 400
+        page.locator("#sce summary").click()
+        assert "0.50 ± 0.71" in page.inner_text("#table-sce")
