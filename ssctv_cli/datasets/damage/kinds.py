@@ -1,9 +1,9 @@
 """The kinds of damage by name, and the masks that are stored so that runs can share them."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cache, cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -78,13 +78,13 @@ class Damage:
         how = side + "_per-image" * self.per_image + f"_{self.kind}" * (self.kind != "blocks")
         return f"spa{100 * self.spa:.10g}_seed{self.seed}{how}"
 
-    def draw(self, name: str, shape: tuple[int, ...], files: Sequence[str] = ()) -> Array:
+    def draw(self, name: str, shape: tuple[int, ...], files: tuple[str, ...] = ()) -> Array:
         """The (n, h, w) or (n, d) mask of the set called `name`; True is damaged.
 
         `files` names the samples, so that the user's masks can find theirs.
         """
         if isinstance(self.kind, Path):
-            return self._own_masks.deal(shape[:3], files, stream("mask", name, self))
+            return self._own_masks(shape[:3], files).deal(stream("mask", name, self))
         pattern = KINDS[self.kind].pattern
         if not self.spa:
             return np.zeros(shape[:3], bool)
@@ -112,7 +112,7 @@ class Damage:
         return data_dir / "masks" / f"{name}_{self}.npz"
 
     def mask(
-        self, name: str, shape: tuple[int, ...], data_dir: Path, files: Sequence[str] = ()
+        self, name: str, shape: tuple[int, ...], data_dir: Path, files: tuple[str, ...] = ()
     ) -> Array:
         """The stored mask, drawn and stored first if it is absent. The user's are read afresh."""
         path = self.path(name, data_dir)
@@ -128,10 +128,11 @@ class Damage:
         return missing.astype(bool)
 
     @cached_property
-    def _own_masks(self) -> "OwnMasks":
+    def _own_masks(self) -> "Callable[[tuple[int, ...], tuple[str, ...]], OwnMasks]":
+        """Reads the user's masks once, however many trials deal them."""
         from ssctv_cli.datasets.damage.own_masks import OwnMasks  # the image readers load slowly
 
-        return OwnMasks(Path(self.kind))
+        return cache(partial(OwnMasks, Path(self.kind)))
 
 
 def spoil(samples: Array, missing: Array, paint: Array | None = None) -> Array:

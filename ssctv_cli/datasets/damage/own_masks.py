@@ -1,60 +1,60 @@
 """Masks that the user brings as the damage of an experiment."""
 
 from collections.abc import Sequence
+from math import prod
 from pathlib import Path
 
 import numpy as np
 from numpy.random import Generator
-from PIL import Image
 
 from ssctv_cli.core.types import Array
 from ssctv_cli.errors import InputError
-from ssctv_cli.files.images.listing import is_listing, list_images
-from ssctv_cli.inputs.holes import Holes, _mask_values, stem
+from ssctv_cli.files.images.listing import is_listing
+from ssctv_cli.inputs.holes import Holes, enlarged
 from ssctv_cli.notation import dimensions
 
 
 class OwnMasks:
-    """A folder of mask images, one image, or an array; what is not zero is missing."""
+    """Whatever `--mask` accepts, resized to samples of `shape`, which `files` may name."""
 
-    def __init__(self, path: Path) -> None:
-        self.path, self.names = path, []
-        if is_listing(path):
-            entries = list_images(path)[0]
-            self.names = [stem(entry.name) for entry in entries]
-            self.masks = [_mask_values(entry) != 0 for entry in entries]
-        else:
-            array = Holes(path).array != 0
-            self.masks = list(array) if array.ndim == 3 else [array]
+    def __init__(self, path: Path, shape: tuple[int, ...], files: Sequence[str]) -> None:
+        holes, self.count, size = Holes(path), shape[0], shape[1:3]
+        has_names = bool(files) and is_listing(path)
+        named = _by_name(holes, list(files)) if has_names else []
+        masks = named or _in_order(holes, size)
+        self.masks = np.stack([m if m.shape == size else enlarged(m, size) for m in masks])
+        self.is_paired = bool(named) or (not has_names and len(masks) == self.count)
 
-    def deal(self, shape: tuple[int, ...], files: Sequence[str], rng: Generator) -> Array:
-        """A mask for each sample: its own where it has one, and otherwise one at random.
+    def deal(self, rng: Generator) -> Array:
+        """Each sample's own mask or, where they have none, the masks dealt evenly at random."""
+        if self.is_paired:
+            return self.masks
+        hand = np.resize(rng.permutation(len(self.masks)), self.count)
+        return self.masks[rng.permutation(hand)]
 
-        Samples have their own if the masks bear their file names or, lacking names to go by, are
-        just as many.
-        """
-        masks, by_name = self._sized(shape[1:]), {name: i for i, name in enumerate(self.names)}
-        if files and by_name:
-            unmatched = [file for file in files if stem(file) not in by_name]
-            if not unmatched:
-                return masks[[by_name[stem(file)] for file in files]]
-            if len(unmatched) < len(files):
-                raise InputError(f"{self.path} has masks for some images, but not {unmatched[0]}")
-        elif len(masks) == shape[0]:
-            return masks
-        return masks[rng.permutation(np.resize(rng.permutation(len(masks)), shape[0]))]
 
-    def _sized(self, size: tuple[int, ...]) -> Array:
-        """The masks at the samples' size. A table with a row for each mask is folded."""
-        first = self.masks[0]
-        if len(self.masks) == 1 and first.shape != size and first.shape[1] == np.prod(size):
-            return first.reshape(-1, *size)
-        if len(size) == 1:
-            raise InputError(
-                f"{self.path} holds masks of {dimensions(first.shape)}, but these vectors "
-                f"need rows of {size[0]} values"
-            )
-        pictures = (Image.fromarray(mask) for mask in self.masks)
-        return np.stack(
-            [np.asarray(p.resize(size[::-1], Image.Resampling.NEAREST)) for p in pictures]
+def _by_name(holes: Holes, files: list[str]) -> list[Array]:
+    """The mask of each file, or nothing if no file has one. Only some having one is an error."""
+    masks, errors = [], []
+    for index in range(len(files)):
+        try:
+            masks.append(holes.for_image(files, index, None))
+        except InputError as error:
+            errors.append(error)
+    if masks and errors:
+        raise errors[0]
+    return [mask for mask in masks if mask is not None]
+
+
+def _in_order(holes: Holes, size: tuple[int, ...]) -> list[Array]:
+    """A stack of masks, a table with a flat mask in each row, or a single mask."""
+    masks = holes.marked(holes.array)
+    masks = masks.any(axis=3) if masks.ndim == 4 else masks
+    if masks.ndim == 2 and masks.shape != size and masks.shape[1] == prod(size):
+        return list(masks.reshape(-1, *size))
+    if len(size) == 1:
+        raise InputError(
+            f"{holes.mask} holds masks of {dimensions(masks.shape)}, "
+            f"but these vectors need rows of {size[0]} values"
         )
+    return list(masks.reshape(-1, *masks.shape[-2:]))
