@@ -2,14 +2,12 @@
 
 import logging
 from collections.abc import Iterator
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from scipy.io import savemat
 
-from ssctv_cli.core.types import Array
 from ssctv_cli.datasets.protocol import Problem
 from ssctv_cli.errors import InputError, located
 from ssctv_cli.experiments.cells import Cell
@@ -19,9 +17,9 @@ from ssctv_cli.experiments.provenance import ANSWERS
 from ssctv_cli.experiments.store import Store
 from ssctv_cli.experiments.trial import Outcome, failure, judge
 from ssctv_cli.experiments.variants import Variant
-from ssctv_cli.files.arrays.tabular import read_rows
 from ssctv_cli.files.arrays.variables import read_variables
 from ssctv_cli.files.saved_arrays import content_digest
+from ssctv_cli.inputs.truth import read_labels
 
 _SUFFIXES = (".txt", ".mat")
 _EXPORTED = {"X", "image_shape", "n_clusters"}
@@ -84,7 +82,9 @@ def _judged(answers: Path, stem: str, problem: Problem) -> Outcome:
     text, mat = (answers / (stem + suffix) for suffix in _SUFFIXES)
     try:
         found = {mat: _from_mat(mat)} if mat.exists() else {}
-        found |= {text: {"labels": _from_text(text)}} if text.exists() else {}
+        if text.exists():
+            rows = [str(row) for row in range(len(problem.truth))]
+            found[text] = {"labels": read_labels(text, rows)}
         found = {path: answer for path, answer in found.items() if answer}
         if len(found) != 1:
             raise InputError(f"{'two answers' if found else 'no answer'}: {text} or .mat")
@@ -93,15 +93,6 @@ def _judged(answers: Path, stem: str, problem: Problem) -> Outcome:
             return judge(problem, **{"restored": None} | answer)
     except (InputError, OSError) as error:
         return failure(error)
-
-
-def _from_text(path: Path) -> Array:
-    """A label a line, or all on one line."""
-    labels = np.array(read_rows(path))
-    labels = np.array(labels[0, 0].split()) if labels.size == 1 else labels.squeeze()
-    with suppress(ValueError):  # so that 1 and 1.0 are one label, and NaN is none
-        return labels.astype(float)
-    return labels
 
 
 def _from_mat(path: Path) -> dict[str, Any]:
