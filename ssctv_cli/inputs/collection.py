@@ -3,16 +3,21 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
+from ssctv_cli.core.damage.finding import find_damage
+from ssctv_cli.core.damage.full_size import Masks, find_at_full_size
+from ssctv_cli.core.damage.signs import looks_damaged
 from ssctv_cli.core.repair.full_size import Quality, repair_array
 from ssctv_cli.core.repair.pyramid import shrink, working_size
 from ssctv_cli.core.types import Array, Shape
+from ssctv_cli.core.wild import wild_values
 from ssctv_cli.inputs.holes import Holes
-from ssctv_cli.inputs.progress import each, progress_bar
+from ssctv_cli.inputs.progress import CORES, each, progress_bar
 
 
 @dataclass(frozen=True)
@@ -59,10 +64,6 @@ class Collection(ABC):
     def write_damaged(self, missing: Array, folder: Path, paint: Array | None = None) -> None:
         """Write copies in which the `missing` pixels of the samples are holes, or take `paint`."""
 
-    def damaged_names(self) -> list[str]:
-        """None are known in advance."""
-        return []
-
     def write_holes(self, holes: Array, folder: Path) -> None:
         """Write a mask for each sample, in a form that `--mask` accepts."""
         raise NotImplementedError
@@ -73,27 +74,34 @@ class Collection(ABC):
         size = self.samples.shape[1:3]
         return self.samples.ndim == 2 or size == working_size(*size)
 
+    def wild_examples(self) -> dict[str, float]:
+        """For each sample that has values far from all others, one of them."""
+        wild = wild_values(self.samples)
+        holders = np.flatnonzero(wild.reshape(len(wild), -1).any(axis=1))
+        return {self.names[i]: self.samples[i][wild[i]][0] for i in holders}
+
     def small_copies(self) -> Array:
-        """The samples at the size at which they are clustered."""
+        """The samples at the size at which they are clustered, with wild values as holes."""
+        samples = self._tame()[0]
         if self.is_small:
-            return self.samples
-        size = working_size(*self.samples.shape[1:3])
-        smalls = np.stack([shrink(self._planes(i), size) for i in range(len(self.names))])
-        return np.moveaxis(smalls, 1, 3) if self.samples.ndim == 4 else smalls[:, 0]
+            return samples
+        size = working_size(*samples.shape[1:3])
+        smalls = np.stack([shrink(_as_planes(image), size) for image in samples])
+        return np.moveaxis(smalls, 1, 3) if samples.ndim == 4 else smalls[:, 0]
 
     def seems_damaged(self) -> bool:
         """Whether a quick look shows much damage that nothing marks."""
-        return False
+        glimpse = self._glimpse()
+        size = None if glimpse.ndim == 2 else (glimpse.shape[1], glimpse.shape[2])
+        return looks_damaged(glimpse.reshape(len(glimpse), -1), size)
 
     def find_holes(self, folder: Path) -> float:
         """Make holes of the damage that nothing marks, write all holes, and return its share."""
-        from ssctv_cli.core.damage.finding import find_damage
-
         self._as_read = self.samples.copy()
         if self.samples.ndim == 2:
             self.samples[find_damage(self.samples.astype(np.float32), None)] = np.nan
         else:
-            found = self._search(working_size(*self.samples.shape[1:3]))
+            found = self._search(working_size(*self.samples.shape[1:3]), CORES)
             for index, sample in enumerate(self.samples):
                 sample[found[index]] = np.nan
         holes = np.isnan(self.samples)
@@ -104,22 +112,33 @@ class Collection(ABC):
         self, folder: Path, show: Callable[[Comparison], None], restored: Array | None = None
     ) -> Quality:
         """Repair, write and `show` every sample. `restored` is their repair, if that is known."""
+        samples, wild = self._tame()
         with progress_bar("Repairing") as progress:
-            restored, quality = repair_array(self.samples, self.white, progress)
+            restored, quality = repair_array(samples, self.white, progress)
+        restored[wild] = self.samples[wild]
         self.write_restored(restored, folder)
         before = self.samples if self._as_read is None else self._as_read
         show(Comparison(0, before, restored, np.isnan(before), np.isnan(self.samples)))
         return quality
 
+    def _tame(self) -> tuple[Array, Array]:
+        """The samples with their wild values as holes, and where those are."""
+        wild = wild_values(self.samples)
+        return np.where(wild, np.nan, self.samples) if wild.any() else self.samples, wild
+
+    def _glimpse(self) -> Array:
+        """Single pixels of every image, at the same places. Averages would hide specks."""
+        return self.samples
+
     def _planes(self, index: int) -> Array:
         """An image at its own size, as (bands, h, w) floats with NaN in its holes."""
-        return np.moveaxis(np.atleast_3d(self.samples[index]), 2, 0).astype(np.float32, order="C")
+        return _as_planes(self.samples[index])
 
-    def _search(self, size: Shape, threads: int = 1) -> Array:
+    def _search(self, size: Shape, threads: int) -> Masks:
         """For each image, the (h, w) mask of its unmarked damage."""
-        from ssctv_cli.core.damage.full_size import find_at_full_size
-
-        def searching(work: Callable[[int], object], indices: range) -> object:
-            return each(work, indices, "Finding holes", threads)
-
+        searching = partial(each, doing="Finding holes", threads=threads)
         return find_at_full_size(self._planes, len(self.names), size, searching)
+
+
+def _as_planes(image: Array) -> Array:
+    return np.moveaxis(np.atleast_3d(image), 2, 0).astype(np.float32, order="C")

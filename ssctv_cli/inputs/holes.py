@@ -88,7 +88,7 @@ class Holes:
                 self._check_count(len(holes), len(names))
                 holes = holes[index] if holes.ndim == 3 else holes[index].any(axis=2)
             if size and self.is_explicit and self._stored[2]:
-                holes = enlarged(holes, size)
+                holes = resampled(holes, size)
         if size and holes.shape != size:
             raise InputError(
                 f"the mask {source} has the size {dimensions(holes.shape)}, "
@@ -181,10 +181,13 @@ def has_value(pixels: Array, value: tuple[float, ...]) -> Array:
     return np.logical_and.reduce(list(np.moveaxis(equal, -1, 0)))[..., None]
 
 
-def enlarged(small: Array, size: tuple[int, ...]) -> Array:
+def resampled(image: Array, size: tuple[int, ...]) -> Array:
     """A (h, w, ...) array at the height and width `size`, by nearest neighbour."""
-    rows, columns = ((2 * np.arange(size[k]) + 1) * small.shape[k] // (2 * size[k]) for k in (0, 1))
-    return small[rows][:, columns]
+    rows, columns = ((2 * np.arange(size[k]) + 1) * image.shape[k] // (2 * size[k]) for k in (0, 1))
+    return image[rows][:, columns]
+
+
+enlarged = resampled
 
 
 def fold(name: str) -> str:

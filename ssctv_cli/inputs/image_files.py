@@ -1,6 +1,5 @@
 """Images in files: clustered at a working size, repaired at their own."""
 
-import os
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 from pathlib import Path
@@ -8,6 +7,7 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 
+from ssctv_cli.core.damage.full_size import Masks
 from ssctv_cli.core.repair.full_size import Damaged, Quality, repair_images
 from ssctv_cli.core.repair.pyramid import shrink, to_planes, working_size
 from ssctv_cli.core.types import Array, Shape
@@ -16,12 +16,13 @@ from ssctv_cli.errors import InputError
 from ssctv_cli.files.images.picture import Picture, full_scale
 from ssctv_cli.files.images.pictures import LOSSLESS, TRANSPARENT
 from ssctv_cli.inputs.collection import Collection, Comparison, Reading
-from ssctv_cli.inputs.holes import enlarged, has_value
+from ssctv_cli.inputs.holes import has_value, resampled
 from ssctv_cli.inputs.pages import Page, page_writer
-from ssctv_cli.inputs.progress import each, progress_bar
+from ssctv_cli.inputs.progress import CORES, each, progress_bar
 from ssctv_cli.notation import dimensions
 
 Result = TypeVar("Result")
+_NAN = np.float32("nan")  # which makes floats of integers, but no wider than needed
 _PROBES = 3  # images from which the working size is guessed, before all have been read
 _WORTH_A_THREAD = 10_000  # values; on smaller images, threads only compete for the interpreter
 _VALUES_IN_FLIGHT = 80_000_000  # about 0.7 GiB while being shrunk
@@ -40,6 +41,7 @@ class _Summary(NamedTuple):
     """All that stays in memory of a large image."""
 
     small: Array  # (h, w, bands) at the working size, with NaN in the holes
+    points: Array  # the same, but of single pixels in place of averages
     size: Shape
     white: float
     missing: float  # how many pixels
@@ -56,11 +58,11 @@ class ImageFiles(Collection):
         folders = [name.rpartition("/")[0] or "." for name in self.names]
         self.labels = np.array(folders) if len(set(folders)) > 1 else None
         self._kept: dict[int, _Image] = {}
-        self._found: Array | None = None
+        self._found: Masks | None = None
 
         probes = [page.read().pixels.shape for page in pages[:: len(pages) // _PROBES + 1]]
         largest = int(np.prod(probes, axis=1).max())
-        cores = (os.cpu_count() or 1) if largest > _WORTH_A_THREAD else 1
+        cores = CORES if largest > _WORTH_A_THREAD else 1
         self.threads = min(max(_VALUES_IN_FLIGHT // largest, 1), cores)
         self.size = reading.shape or _typical_size(shape[:2] for shape in probes)
         summaries = self._each("Reading", self._summary)
@@ -72,16 +74,21 @@ class ImageFiles(Collection):
         self.missing_share = float(sum(s.missing for s in summaries) / self._areas.sum())
         self._check_masks(np.array([summary.masked for summary in summaries]))
         self._set_samples(summaries)
-        self.notes = self._describe(summaries)
+        self._wild = {self.names[i]: s.wild for i, s in enumerate(summaries) if s.wild is not None}
+        self.notes = self._describe()
 
     @property
     def is_small(self) -> bool:
         """Whether every image has the working size, so that the samples are the images."""
-        return len(self._kept) == len(self.pages) and super().is_small
+        return len(self._kept) == len(self.pages)
+
+    def wild_examples(self) -> dict[str, float]:
+        """Those of the large images were set aside before shrinking."""
+        return super().wild_examples() | self._wild
 
     def small_copies(self) -> Array:
-        """The samples."""
-        return self.samples
+        """The samples, with wild values as holes."""
+        return self._tame()[0]
 
     def find_holes(self, folder: Path) -> float:
         """Search each image at its own size, and write holes/."""
@@ -135,11 +142,11 @@ class ImageFiles(Collection):
 
             def save(index: int) -> None:
                 picture, holes, *_ = self._image(index)
-                drawn = enlarged(missing[index], holes.shape)[..., None]
+                drawn = resampled(missing[index], holes.shape)[..., None]
                 if paint is None:
                     holes = holes | drawn
                 else:
-                    values = enlarged(self._in_own_units(paint, index, picture), holes.shape)
+                    values = resampled(self._in_own_units(paint, index, picture), holes.shape)
                     picture = _filled(picture, drawn & ~holes, np.nan_to_num(values))
                 write(index, _cut_out(picture, holes) if paint is None or holes.any() else picture)
 
@@ -159,12 +166,13 @@ class ImageFiles(Collection):
         given = given | self.holes.by_value(pixels) if self.holes.values else given
         if pixels.dtype.kind == "f" and (np.isinf(pixels) & ~given).any():
             raise InputError(f"{self.names[index]} holds an infinity; mark missing pixels with NaN")
-        # Shrinking would smear a wild value, so that the estimator could no longer tell it.
-        is_exposed = size != self.size and pixels.dtype != np.uint8
-        wild = wild_values(np.where(given, np.float32("nan"), pixels)) if is_exposed else None
+        is_small = size == self.size == working_size(*size)
+        # Shrinking would smear a wild value, so that it could no longer be told from the rest.
+        is_exposed = not is_small and pixels.dtype != np.uint8
+        wild = wild_values(np.where(given, _NAN, pixels)) if is_exposed else None
         masked = 0 if mask is None else np.count_nonzero(mask)
         image = _Image(picture, given, masked, wild if wild is not None and wild.any() else None)
-        if size == self.size == working_size(*size):
+        if is_small:
             self._kept[index] = image
         return image
 
@@ -191,13 +199,14 @@ class ImageFiles(Collection):
         image = self._image(index)
         pixels, holes = image.picture.pixels, self._holes(index, image)
         size, missing = pixels.shape[:2], np.count_nonzero(holes) / holes.shape[2]
+        holes = holes if image.wild is None else holes | image.wild
         if size == self.size:
-            small = np.where(holes, np.float32("nan"), pixels)
+            small = points = np.where(holes, _NAN, pixels)
         else:
-            planes = to_planes(pixels, holes if image.wild is None else holes | image.wild)
-            small = np.moveaxis(shrink(planes, self.size), 0, 2)
-        wild = None if image.wild is None else float(pixels[image.wild][0])
-        return _Summary(small, size, image.picture.white, missing, image.masked, wild)
+            small = np.moveaxis(shrink(to_planes(pixels, holes), self.size), 0, 2)
+            points = np.where(resampled(holes, self.size), _NAN, resampled(pixels, self.size))
+        wild = None if image.wild is None else pixels[image.wild][0]
+        return _Summary(small, points, size, image.picture.white, missing, image.masked, wild)
 
     def _set_samples(self, summaries: list[_Summary]) -> None:
         """Stack the small copies. Mixed depths share the deepest one's range."""
@@ -209,10 +218,8 @@ class ImageFiles(Collection):
                 f"{bands[many]:g}; only grey and RGB images can be mixed"
             )
         self._gains = whites.max() / whites
-        samples = np.empty((len(summaries), *self.size, int(bands.max())), np.float32)
-        for sample, summary in zip(samples, summaries, strict=True):
-            sample[:] = summary.small
-        samples *= self._gains[:, None, None, None].astype(np.float32)
+        samples = self._stacked([summary.small for summary in summaries])
+        self._points = samples if self.is_small else self._stacked([s.points for s in summaries])
         is_grey = samples.shape[3] in (1, 3) and all(
             np.array_equal(samples[..., 0], samples[..., band], equal_nan=True)
             for band in range(1, samples.shape[3])
@@ -220,6 +227,17 @@ class ImageFiles(Collection):
         self.samples = np.ascontiguousarray(samples[..., 0]) if is_grey else samples
         self.white = float(whites.max()) if whites.max() > 1 else None
         self._span = float(np.fmax.reduce(samples, None) - np.fmin.reduce(samples, None)) or 1.0
+
+    def _stacked(self, smalls: list[Array]) -> Array:
+        bands = max(small.shape[2] for small in smalls)
+        stack = np.empty((len(smalls), *self.size, bands), np.float32)
+        for index, small in enumerate(smalls):
+            stack[index] = small
+        stack *= self._gains[:, None, None, None].astype(np.float32)
+        return stack
+
+    def _glimpse(self) -> Array:
+        return self._points
 
     def _in_own_units(self, samples: Array, index: int, picture: Picture) -> Array:
         values = np.atleast_3d(samples[index]) / self._gains[index]
@@ -232,20 +250,13 @@ class ImageFiles(Collection):
             source = f"the mask {self.holes.mask} (most of all for {worst})"
             self.holes.check_sense(masked.sum() / self._areas.sum(), source)
 
-    def _describe(self, summaries: list[_Summary]) -> list[str]:
+    def _describe(self) -> list[str]:
         bands = np.atleast_3d(self.samples[0]).shape[2]
         kind = {1: "grey", 3: "colour"}.get(bands, f"{bands} bands")
         notes = [f"Read {len(self.pages)} images; working size {dimensions(self.size)}, {kind}"]
         if self.skipped:
             examples = ", ".join(self.skipped[:3]) + ", ..." * (len(self.skipped) > 3)
             notes.append(f"Skipped {len(self.skipped)} other file(s): {examples}")
-        if wild := [i for i, summary in enumerate(summaries) if summary.wild is not None]:
-            value = np.format_float_positional(summaries[wild[0]].wild, trim="-")
-            notes.append(
-                f"Note: {len(wild)} image(s) hold values far from all others, as {value} in "
-                f"{self.names[wild[0]]}. They are ignored; if they are holes, give "
-                f"--missing-value={value}"
-            )
         return notes
 
 
@@ -285,7 +296,7 @@ def _cut_out(picture: Picture, holes: Array) -> Picture:
     """The picture with its holes transparent or, if its type has no white, NaN."""
     pixels = picture.pixels
     if pixels.dtype.kind != "u":
-        return replace(picture, pixels=np.where(holes, np.float32("nan"), pixels), alpha=None)
+        return replace(picture, pixels=np.where(holes, _NAN, pixels), alpha=None)
     seen = ~holes.any(axis=2)
     alpha = seen * pixels.dtype.type(full_scale(pixels))
     return replace(picture, pixels=pixels * seen[..., None], alpha=alpha)

@@ -1,5 +1,6 @@
 """Long work on many images, with a progress bar."""
 
+import os
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -8,6 +9,7 @@ from typing import TypeVar
 from tqdm import tqdm
 
 Result = TypeVar("Result")
+CORES = os.cpu_count() or 1
 _PATIENCE = 0.5  # seconds of work before a bar appears
 
 
@@ -28,4 +30,8 @@ def progress_bar(doing: str) -> Iterator[Callable[[float], None]]:
     """Yield a function that takes the share of the work that is done."""
     layout = "{l_bar}{bar}| [{elapsed}<{remaining}]"
     with tqdm(desc=doing, total=1000, bar_format=layout, delay=_PATIENCE) as bar:
-        yield lambda share: bar.update(round(1000 * share) - bar.n) and None
+
+        def advance(share: float) -> None:
+            bar.update(round(bar.total * share) - bar.n)
+
+        yield advance

@@ -23,6 +23,7 @@ class Repairs:
         if collection.missing_share == 1:
             raise InputError("every value is missing")
         self.collection, self.holes = collection, holes
+        self.wild = collection.wild_examples()
         self.found: float | None = None  # the share of unmarked damage, if it was searched for
         self.seems_damaged = False
         self.quality: Quality | None = None
@@ -52,7 +53,11 @@ class Repairs:
                 "no_donor": [names[i] for i in np.flatnonzero(quality.no_donor)],
                 "unseen": {names[i]: int(n) for i, n in enumerate(quality.unseen) if n},
             }
-        return summary | {"skipped": collection.skipped, "reading": collection.notes}
+        return summary | {
+            "wild": list(self.wild),
+            "skipped": collection.skipped,
+            "reading": collection.notes,
+        }
 
     def reading_lines(self) -> list[str]:
         """How the input was read."""
@@ -60,6 +65,13 @@ class Repairs:
         lines = [*self.collection.notes, f"Missing: {_percent(share)} of the values"]
         if self.holes.values and not share:
             lines.append("Note: no pixel has the value of --missing-value")
+        if self.wild:
+            value = str(next(iter(self.wild.values()))).removesuffix(".0")
+            lines.append(
+                f"Note: values far from all others, such as {value}, are in "
+                f"{_examples(list(self.wild))}. Nothing is learnt from them; if they are holes, "
+                f"give --missing-value={value}"
+            )
         return lines
 
     def lines(self) -> list[str]:

@@ -65,6 +65,17 @@ def test_an_array_comes_back_in_its_own_form(ssctv, shape):
     assert_repaired(found.reshape(IMAGES.shape), IMAGES / 7, MISSING, 255 / 7)
 
 
+@pytest.mark.parametrize("source", ["in.tif", "in.npy"])
+@pytest.mark.parametrize(("images", "missing"), [(IMAGES, MISSING), (LARGE[:6], LARGE_MISSING[:6])])
+def test_a_wild_value_is_kept_named_and_harms_nothing(ssctv, source, images, missing):
+    wanted = images / np.float32(255)
+    wanted[tuple(np.argwhere(~missing)[200])] = -9999
+    save, load = (np.save, np.load) if source == "in.npy" else (tifffile.imwrite, tifffile.imread)
+    save(source, np.where(missing, np.nan, wanted))
+    assert "--missing-value=-9999" in ssctv("cluster", source, "--out", "out").stdout
+    assert_repaired(load(next(Path("out").rglob(f"*{source[2:]}"))), wanted, missing, 1)
+
+
 def test_nothing_or_everything_missing(ssctv):
     write_images(Path("in"), IMAGES[:3])
     assert "no holes" in ssctv("repair", "in", "--out", "out").stdout
@@ -78,3 +89,22 @@ def test_large_images_with_nine_tenths_missing_are_grouped(ssctv):
     write_images(Path("in"), large, np.random.default_rng(0).random(large.shape) < 0.9)
     ssctv("cluster", "in", "-k", 2, "--no-repair", "--out", "out")
     assert clustering_error(TRUTH, read_labels(Path("out"))) == 0
+
+
+@pytest.mark.parametrize(("source", "holes"), [("in", "holes"), ("in.npy", "holes.npy")])
+def test_found_holes_can_be_passed_back(ssctv, source, holes):
+    salt = np.random.default_rng(0).random(IMAGES.shape) < 0.1
+    spoilt = np.where(salt, np.uint8(255), IMAGES)
+    write_images(Path("in"), spoilt, MISSING)
+    np.save("in.npy", with_holes(spoilt, MISSING))
+    load = pictures if source == "in" else lambda path: np.load(Path(path).with_suffix(".npy"))
+    assert "try --find-holes" in ssctv("cluster", source, "--no-repair", "--out", "plain").stdout
+
+    assert "Found unmarked damage" in ssctv("repair", source, "--find-holes", "--out", "out").stdout
+    marked, restored = load(f"out/{holes}") > 0, load("out/restored")
+    assert marked[MISSING].all() and marked[salt].mean() > 0.9
+    np.testing.assert_array_equal(restored[~marked], spoilt[~marked])
+    assert psnr(IMAGES, restored, salt, 255) > 22
+    again = ssctv("repair", source, "--mask", f"out/{holes}", "--out", "again")
+    assert "--find-holes" not in again.stdout
+    np.testing.assert_array_equal(load("again/restored"), restored)

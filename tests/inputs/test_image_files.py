@@ -91,7 +91,7 @@ def test_a_wild_value_is_not_smeared_by_shrinking(tmp_path):
     large[2, 50, 50] = -9999
     found = opened(write_tiffs(tmp_path / "in", large))
     assert found.samples.min() >= 0
-    assert "2.tif" in found.notes[-1] and "--missing-value=-9999" in found.notes[-1]
+    assert found.wild_examples() == {"2.tif": -9999}
 
 
 def test_a_mask_drawn_at_the_working_size_marks_what_the_damaged_copies_lack(tmp_path):

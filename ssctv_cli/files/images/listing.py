@@ -36,7 +36,8 @@ def file_entry(path: str | Path, name: str) -> Entry:
 
 def suffix(name: str) -> str:
     """The lower-case ending of a file's name, with its dot."""
-    return os.path.splitext(name)[1].lower()
+    dot = name.rfind(".")
+    return name[dot:].lower() if dot > name.rfind("/") else ""
 
 
 def is_listing(path: Path) -> bool:
