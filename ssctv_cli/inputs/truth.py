@@ -11,7 +11,7 @@ import numpy as np
 from ssctv_cli.core.types import Array
 from ssctv_cli.errors import InputError
 from ssctv_cli.files.arrays.names import LABEL_HEADS, NAME_HEADS, is_vector
-from ssctv_cli.files.arrays.numerals import GAPS, is_number, is_word, number
+from ssctv_cli.files.arrays.numerals import GAPS, is_count, is_number, is_word, number
 from ssctv_cli.files.arrays.rows import read_rows
 from ssctv_cli.files.arrays.variables import is_array_file, read_variables
 from ssctv_cli.inputs.arrays.parts import described, labels_name, listing
@@ -133,7 +133,7 @@ def _columns(path: Path, count: int) -> Columns:
 
 def _without_header(columns: Columns) -> tuple[list[str], Columns]:
     """A header has a word such as `label` that does not come again, or pandas' empty corner."""
-    if len(columns) == 2 and not columns[0][0] and _counts(columns[0][1:]):
+    if len(columns) == 2 and not columns[0][0] and is_count(columns[0][1:]):
         return ["", "label"], [column[1:] for column in columns]
     for at in range(min(_HEADER_WITHIN, len(columns[0]) - 1)):
         for column in columns:
@@ -146,12 +146,8 @@ def _without_header(columns: Columns) -> tuple[list[str], Columns]:
 def _may_be_names(head: str, cells: list[str]) -> bool:
     """Remarks repeat, and an index with no heading only counts the rows."""
     return head in NAME_HEADS or not (
-        2 * len(set(cells)) <= len(cells) or (not head and _counts(cells))
+        2 * len(set(cells)) <= len(cells) or (not head and is_count(cells))
     )
-
-
-def _counts(cells: list[str]) -> bool:
-    return any(cells == [str(first + at) for at in range(len(cells))] for first in (0, 1))
 
 
 def _in_order(path: Path, cells: list[str], count: int) -> list[str]:
@@ -180,7 +176,7 @@ def _rows_of(names: list[str], keys: list[str]) -> list[list[int]]:
 
     found = [next((rows[k] for k in map(_key, spellings(n)) if k in rows), []) for n in names]
     numbers = sorted(filter(str.isdecimal, rows), key=int)
-    if not all(found) and len(numbers) == len(names) and _counts(numbers) and _counts(names):
+    if not all(found) and len(numbers) == len(names) and is_count(numbers) and is_count(names):
         return [rows[key] for key in numbers]  # one counts from 0, and the other from 1
     return found
 

@@ -73,6 +73,8 @@ def _read_v5(path: Path) -> dict[str, Any]:
             loaded = loadmat(path)
     except MatReadError as error:
         raise ValueError(error) from error
+    if "None" in loaded:
+        loaded["an object"] = loaded.pop("None")
     return {name: _v5_node(value) for name, value in loaded.items() if not name.startswith("__")}
 
 

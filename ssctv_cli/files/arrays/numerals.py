@@ -41,6 +41,13 @@ def is_word(cell: str) -> bool:
     return not is_number(cell) and cell.lower() not in GAPS
 
 
+def is_count(values: Sequence[object]) -> bool:
+    """Whether numbers, or their digits, run 0, 1, 2, ... or 1, 2, 3, ..."""
+    return any(
+        all(value in (n, str(n)) for n, value in enumerate(values, first)) for first in (0, 1)
+    )
+
+
 def decimal_mark(rows: Sequence[Sequence[str]], separator: str, source: object) -> str:
     """The mark that a table's cells call for: `0,5` and `1.234,5` fit only the comma.
 

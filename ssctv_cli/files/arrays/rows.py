@@ -5,12 +5,13 @@ import gzip
 import logging
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain, islice
 from pathlib import Path
+from typing import Any
 
 from ssctv_cli.errors import InputError
 from ssctv_cli.files.archives import DAMAGED_ARCHIVE
@@ -115,7 +116,7 @@ def _lines(path: Path) -> Iterator[str]:
         raise InputError(f"{path} is damaged or cut off: {error}") from error
 
 
-def _reader(lines: Iterator[str] | Sequence[str], separator: str) -> "csv._reader":
+def _reader(lines: Iterable[str], separator: str) -> Any:
     return csv.reader(lines, delimiter=separator, skipinitialspace=True)
 
 

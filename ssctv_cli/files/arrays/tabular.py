@@ -9,7 +9,7 @@ import pandas as pd
 
 from ssctv_cli.errors import InputError
 from ssctv_cli.files.arrays.names import LABEL_HEADS, NAME_HEADS
-from ssctv_cli.files.arrays.numerals import GAPS, decimal_mark, is_number, is_word, number
+from ssctv_cli.files.arrays.numerals import GAPS, decimal_mark, is_count, is_number, is_word, number
 from ssctv_cli.files.arrays.rows import TABLE_SUFFIXES, Row, Rows, leave_out
 from ssctv_cli.files.arrays.rows import read_rows as table_rows
 
@@ -115,8 +115,7 @@ def _are_headings(cells: list[str]) -> bool:
     values = [number(cell, ".") or number(cell, ",") or 0 for cell in cells if is_number(cell)]
     if len(values) > _RISING_BY_CHANCE and all(a < b for a, b in pairwise(values)):
         return True
-    counts = (list(range(first, first + len(values))) for first in (0, 1))
-    return len(values) > 1 and sorted(values) in counts
+    return len(values) > 1 and is_count(sorted(values))
 
 
 def _is_summary(rows: list[Row]) -> bool:

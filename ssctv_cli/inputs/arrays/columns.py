@@ -13,7 +13,7 @@ from pandas.api.types import is_numeric_dtype
 from ssctv_cli.core.types import Array, Shape
 from ssctv_cli.errors import InputError
 from ssctv_cli.files.arrays.names import LABEL_HEADS, NAME_HEADS
-from ssctv_cli.files.arrays.numerals import GAPS, is_number
+from ssctv_cli.files.arrays.numerals import GAPS, is_count, is_number
 from ssctv_cli.files.arrays.tabular import numeric, read_numbers
 from ssctv_cli.inputs.arrays.orientation import few
 from ssctv_cli.inputs.arrays.parts import Parts, listing
@@ -126,8 +126,7 @@ def _is_prose(column: pd.Series) -> bool:
 
 
 def _counts(column: pd.Series) -> bool:
-    counts = (list(range(first, first + len(column))) for first in (0, 1))
-    return len(column) >= _MANY and column.tolist() in counts
+    return len(column) >= _MANY and is_count(column.tolist())
 
 
 def _ends_in_sums(data: Array) -> bool:
@@ -141,7 +140,7 @@ def _strays(data: Array, kept: list[int], series: list[int]) -> list[int]:
     """Columns outside the series, or with whole numbers at an edge of a table of fractions."""
     if series:
         return sorted(set(kept) - set(series))
-    has_fractions = (np.floor(few(data)) < few(data)).any(axis=0)
+    has_fractions = (np.floor(few(data)) < few(data)).sum(axis=0) > 0
     edges = [kept[end] for end in (0, -1) if not has_fractions[end]]
     return edges if has_fractions.sum() == len(kept) - 1 > 0 else []
 

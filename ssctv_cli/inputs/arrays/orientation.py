@@ -10,6 +10,7 @@ import numpy as np
 
 from ssctv_cli.core.types import Array, Shape
 from ssctv_cli.errors import InputError
+from ssctv_cli.inputs.arrays.layout import Layout
 from ssctv_cli.inputs.arrays.parts import Parts, title
 from ssctv_cli.notation import dimensions
 
@@ -19,7 +20,15 @@ _CLEARLY_SMOOTHER = 0.75  # a ratio of mean steps; images of noise stay near 1
 _SMOOTHER = 0.9  # the same, between the two orders of a size that the user gave
 
 
-def has_samples_last(path: Path, parts: Parts, size: Shape | None) -> bool:
+def find_layout(path: Path, parts: Parts, size: Shape | None, samples: str | None) -> Layout:
+    """Where the samples and bands lie. `size` and `samples` are what the user said, if anything."""
+    is_last = samples == "columns" if samples else _has_samples_last(path, parts, size)
+    layout = Layout(parts.data.shape, is_last)
+    layout.bands_first = _has_bands_first(layout.sample_shape, size)
+    return layout
+
+
+def _has_samples_last(path: Path, parts: Parts, size: Shape | None) -> bool:
     """Whether the samples lie along the last axis, by the first clue that fits only one end."""
     shape, is_matlab = parts.data.shape, path.suffix.lower() == ".mat"
     if "{:}" in parts.name:
@@ -47,7 +56,7 @@ def has_samples_last(path: Path, parts: Parts, size: Shape | None) -> bool:
     return False
 
 
-def has_bands_first(sample: tuple[int, ...], size: Shape | None) -> bool:
+def _has_bands_first(sample: tuple[int, ...], size: Shape | None) -> bool:
     """Whether a sample is (bands, h, w), as in PyTorch and in rasters."""
     if len(sample) != 3:
         return False

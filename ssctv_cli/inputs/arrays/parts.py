@@ -30,11 +30,12 @@ class Parts:
     column_names: list[str] | None = None
     notes: list[str] = field(default_factory=list)
 
-    def labels(self, count: int, *, by_name_only: bool = False) -> str | None:
+    def labels(self, count: int) -> str | None:
         """The name of the labels, if the samples are `count` many."""
         if self.labels_name:
-            return self.labels_name if self.others[self.labels_name].size == count else None
-        return labels_name(self._siblings(), count, by_name_only=by_name_only)
+            chosen = self.others[self.labels_name]
+            return self.labels_name if chosen.size == count and is_vector(chosen) else None
+        return labels_name(self._siblings(), count)
 
     def label_counts(self) -> set[int]:
         """The lengths of the vectors that have a label's name."""
@@ -65,11 +66,10 @@ def choose_parts(
     return Parts(name, data, others, _find(others, labels) if labels else None)
 
 
-def labels_name(variables: Variables, count: int, *, by_name_only: bool = False) -> str | None:
+def labels_name(variables: Variables, count: int) -> str | None:
     """The vector of `count` labels: the one with a label's name, or else the only one."""
     fitting = {k: v for k, v in variables.items() if v.size == count}
-    known = _named_as_labels(fitting)
-    if known or by_name_only:
+    if known := _named_as_labels(fitting):
         return named(known, _LABEL_NAMES, or_only=True)
     return named({k: v for k, v in fitting.items() if _has_classes(v)}, (), or_only=True)
 
