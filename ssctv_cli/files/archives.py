@@ -1,8 +1,9 @@
 """Open zip files without trusting them."""
 
+import ntpath
 import zipfile
 import zlib
-from pathlib import Path, PureWindowsPath
+from pathlib import Path
 
 from ssctv_cli.errors import InputError
 
@@ -33,5 +34,5 @@ def open_zip(path: Path) -> zipfile.ZipFile:
 
 def stays_inside(name: str) -> bool:
     """Whether a relative name stays within its folder, on every system."""
-    path = PureWindowsPath(name)  # which knows both kinds of slash
-    return not (path.anchor or ".." in path.parts)
+    parts = name.replace("\\", "/").split("/")
+    return bool(parts[0]) and ".." not in parts and not ntpath.splitdrive(name)[0]

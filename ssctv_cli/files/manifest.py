@@ -2,9 +2,13 @@
 
 import hashlib
 import json
+import os
+from collections.abc import Container
 from dataclasses import dataclass, field
-from functools import lru_cache, partial
+from functools import cache
 from pathlib import Path
+from stat import S_ISREG
+from typing import Any
 
 from ssctv_cli.errors import InputError
 from ssctv_cli.files.archives import stays_inside
@@ -13,7 +17,8 @@ MANIFEST = ".ssctv-output.json"
 FORMAT = 2
 # A file's SHA-256. Format 1 had the size and modification time for all but tables and figures.
 Stamp = str | list[int]
-_CHUNK_BYTES = 2**26
+Stamps = dict[str, dict[str, Stamp]]  # by command, then by file name
+_CHUNK_BYTES = 2**16
 
 
 @dataclass
@@ -21,9 +26,9 @@ class Manifest:
     """By command: the files that it wrote, its input, and the files that it is now moving in."""
 
     folder: Path
-    files: dict[str, dict[str, Stamp]] = field(default_factory=dict)
+    files: Stamps = field(default_factory=dict)
     inputs: dict[str, str | None] = field(default_factory=dict)
-    incoming: dict[str, dict[str, Stamp]] = field(default_factory=dict)
+    incoming: Stamps = field(default_factory=dict)
 
     @classmethod
     def read(cls, folder: Path) -> "Manifest":
@@ -59,43 +64,62 @@ class Manifest:
 
     def unedited(self, command: str) -> dict[str, Stamp]:
         """The files that are still as `command` wrote them."""
-        stamps = self._stamps(command)
-        return {name: stamp for name, stamp in stamps if _fits(self.folder / name, stamp)}
+        stamps, folder = self._stamps(command), str(self.folder)
+        return {name: stamp for name, stamp in stamps if has_stamp(f"{folder}/{name}", stamp)}
 
-    def forget(self, command: str) -> None:
-        """Drop the record of `command`."""
-        for part in (self.files, self.inputs, self.incoming):
-            part.pop(command, None)
+    def without(self, commands: Container[str]) -> "Manifest":
+        """A copy that knows nothing of `commands`."""
+
+        def rest(part: dict[str, Any]) -> dict[str, Any]:
+            return {command: value for command, value in part.items() if command not in commands}
+
+        return Manifest(self.folder, rest(self.files), rest(self.inputs), rest(self.incoming))
 
     def _stamps(self, command: str) -> list[tuple[str, Stamp]]:
         return [*self.files.get(command, {}).items(), *self.incoming.get(command, {}).items()]
 
 
-def digest(path: Path) -> str:
+def stamps_of(folder: Path) -> dict[str, Stamp]:
+    """Every file under `folder`, by its relative name."""
+    stamps: dict[str, Stamp] = {}
+    for parent, _, files in os.walk(folder):
+        prefix = "".join(f"{part}/" for part in Path(parent).relative_to(folder).parts)
+        stamps |= {prefix + name: _digest(os.path.join(parent, name)) for name in files}
+    return stamps
+
+
+def has_stamp(path: str | Path, stamp: Stamp) -> bool:
+    """Whether `path` is a plain file that is as `stamp` says."""
+    try:
+        status = os.lstat(path)
+    except (FileNotFoundError, NotADirectoryError):
+        return False
+    if not S_ISREG(status.st_mode):
+        return False
+    if isinstance(stamp, list):
+        return stamp == [status.st_size, status.st_mtime_ns]
+    version = status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
+    return stamp == _known_digest(path, version)
+
+
+def _digest(path: str | Path) -> str:
     """The SHA-256 of a file, whichever line endings Git has given it."""
-    status = path.stat()
-    return _digest(path, (status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns))
-
-
-@lru_cache(maxsize=2**20)
-def _digest(path: Path, version: tuple[int, ...]) -> str:
-    """Cached by `version`, so that the last check before a swap reads only what has changed."""
     total = hashlib.sha256()
-    with path.open("rb") as file:
-        for chunk in iter(partial(file.read, min(version[1] + 1, _CHUNK_BYTES)), b""):
+    with open(path, "rb") as file:
+        while chunk := file.read(_CHUNK_BYTES):
+            while chunk.endswith(b"\r") and (following := file.read(1)):
+                chunk += following
             total.update(chunk.replace(b"\r\n", b"\n"))
     return total.hexdigest()
 
 
-def _fits(path: Path, stamp: Stamp) -> bool:
-    if path.is_symlink() or not path.is_file():
-        return False
-    if isinstance(stamp, list):
-        return stamp == [path.stat().st_size, path.stat().st_mtime_ns]
-    return stamp == digest(path)
+@cache
+def _known_digest(path: str | Path, version: tuple[int, ...]) -> str:
+    """Cached by `version`, so that the last check before a swap reads only what has changed."""
+    return _digest(path)
 
 
-def _inside(files: dict[str, dict[str, Stamp]]) -> dict[str, dict[str, Stamp]]:
+def _inside(files: Stamps) -> Stamps:
     """A record may come from anywhere, so it has no say over files outside its folder."""
     return {
         command: {name: stamp for name, stamp in stamps.items() if stays_inside(name)}

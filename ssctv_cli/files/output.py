@@ -16,7 +16,7 @@ from pathlib import Path
 
 from ssctv_cli.errors import InputError
 from ssctv_cli.files.atomic import exchange
-from ssctv_cli.files.manifest import MANIFEST, Manifest, Stamp, digest
+from ssctv_cli.files.manifest import MANIFEST, Manifest, Stamp, Stamps, has_stamp, stamps_of
 
 LOCK, STAGING = ".ssctv-lock", ".ssctv-staging"
 EARLIER = "earlier"  # the subfolder that takes the results of other inputs
@@ -111,80 +111,72 @@ class _Results:
         for folder in (self.out / STAGING, self.beside):
             shutil.rmtree(folder, ignore_errors=True)
 
-    def check(self, manifest: Manifest, names: set[str]) -> tuple[set[str], set[str]]:
-        """The commands whose results the files `names` replace, and the user's files among them."""
+    def check(self, manifest: Manifest, names: set[str]) -> tuple[Stamps, set[str]]:
+        """The results that the files `names` replace, and the user's files that are in the way."""
         tops = _tops(names)
-        commands = {self.command} | {
-            other for other in manifest.commands if _tops(manifest.names(other)) & tops
-        }
-        written = {name for command in commands for name in manifest.names(command)}
-        unedited = {name for command in commands for name in manifest.unedited(command)}
+        others = [other for other in manifest.commands if _tops(manifest.names(other)) & tops]
+        old = {command: manifest.unedited(command) for command in {self.command, *others}}
+        names = names.union(*map(manifest.names, old))
+        tops = {top for top in _tops(names) if os.path.lexists(self.out / top)}
         for path in self.inputs:
-            places = [self.real / top for top in tops | _tops(written)]
-            if path == self.real or any(map(path.is_relative_to, places)):
+            if path == self.real or any(path.is_relative_to(self.real / top) for top in tops):
                 raise InputError(
                     f"writing to {self.out} would overwrite the input; choose another --out"
                 )
-        in_the_way = {name for name in (names | written) - unedited if self._is_taken(name)}
+        unknown = (name for name in names.difference(*old.values()) if _top(name) in tops)
+        in_the_way = set(filter(self._is_taken, unknown))
         if in_the_way and not self.keep_edits:
             raise InputError(
                 f"{self.out / min(in_the_way)} is in the way, and is not an unedited result of "
                 f"`ssctv {self.command}`; move it, or choose another --out"
             )
-        return commands, in_the_way
+        return old, in_the_way
 
     def publish(self) -> None:
         """Check once more, and put the staged files in the place of the old results."""
-        staged = [path for path in self.new.rglob("*") if path.is_file()]
-        stamps: dict[str, Stamp] = {p.relative_to(self.new).as_posix(): digest(p) for p in staged}
-        manifest = Manifest.read(self.out)
-        commands, in_the_way = self.check(manifest, set(stamps))
+        stamps, before = stamps_of(self.new), Manifest.read(self.out)
+        old, in_the_way = self.check(before, set(stamps))
         for name in sorted(in_the_way & set(stamps)):
-            if not (self.out / name).is_file() or digest(self.out / name) != stamps[name]:
+            if not has_stamp(self.out / name, stamps[name]):
                 log.warning("Kept your %s; delete it to have it written again", self.out / name)
             (self.new / name).unlink()
-        for command in sorted(commands):
-            if (command, manifest.inputs.get(command)) != (self.command, self.source):
-                self._set_aside(manifest, command)
-        old = {self.out / name for command in commands for name in manifest.unedited(command)}
+        for command, files in old.items():
+            if files and (command, before.inputs.get(command)) != (self.command, self.source):
+                self._set_aside(command, before.inputs.get(command), files)
 
-        # Until the move is over, the record knows both the old files and the new.
-        meanwhile = Manifest.read(self.out)
-        meanwhile.files[self.command] = manifest.unedited(self.command)
-        meanwhile.incoming[self.command] = stamps
-        for command in commands:
-            manifest.forget(command)
-        manifest.files[self.command], manifest.inputs[self.command] = stamps, self.source
-        if not self._swap_whole(manifest, old):
-            meanwhile.write(self.new.parent).replace(self.out / MANIFEST)
-            _move_in(self.new, self.out, old)
-            manifest.write(self.new.parent).replace(self.out / MANIFEST)
+        after = before.without(old)
+        after.files[self.command], after.inputs[self.command] = stamps, self.source
+        leaving = {name for files in old.values() for name in files}
+        if not self._swap_whole(after, leaving):
+            # Until the move is over, the record knows both the old files and the new.
+            before.files |= old
+            before.incoming[self.command] = stamps
+            before.write(self.new.parent).replace(self.out / MANIFEST)
+            _move_in(self.new, self.out, leaving)
+            after.write(self.new.parent).replace(self.out / MANIFEST)
 
     def _is_taken(self, name: str) -> bool:
         """Whether something stands where the file `name`, or a folder above it, would go."""
         above = (self.out / parent for parent in Path(name).parents[:-1])
         return os.path.lexists(self.out / name) or any(path.is_file() for path in above)
 
-    def _set_aside(self, manifest: Manifest, command: str) -> None:
+    def _set_aside(self, command: str, source: str | None, files: dict[str, Stamp]) -> None:
         """Copy the results of another input or command to a folder of their own."""
-        names = manifest.unedited(command)
-        if not names:
-            return
-        label = Path(manifest.inputs.get(command) or command).name.strip(".") or command
+        label = Path(source or command).name.strip(".") or command
         places = (self.out / EARLIER / (f"{label}-{n}" if n > 1 else label) for n in count(1))
         place = next(place for place in places if not os.path.lexists(place))
         copy = self.new.with_name(f"{command} aside")
-        for name in names:
+        for name in files:
             (copy / name).parent.mkdir(parents=True, exist_ok=True)
             shutil.copy2(self.out / name, copy / name)
-        Manifest(copy, {command: names}).write(copy)
+        Manifest(copy, {command: files}).write(copy)
         place.parent.mkdir(exist_ok=True)
         copy.rename(place)
         log.warning("The earlier results of `ssctv %s` are now in %s", command, place)
 
-    def _swap_whole(self, manifest: Manifest, old: set[Path]) -> bool:
+    def _swap_whole(self, manifest: Manifest, old: set[str]) -> bool:
         """Replace the output folder itself, in one step, if it holds nothing but `old` results."""
-        ours = old | {self.out / name for name in (MANIFEST, LOCK, STAGING)}
+        ours = old | {MANIFEST, LOCK, STAGING}
         if Path.cwd().is_relative_to(self.real) or not _holds_only(self.out, ours):
             return False
         try:
@@ -203,38 +195,47 @@ class _Results:
         return False
 
 
-def _move_in(new: Path, folder: Path, old: set[Path]) -> None:
-    """Move what `new` holds into `folder`, in the place of `old`, and leave all else alone.
+def _move_in(new: Path, folder: Path, old: set[str]) -> None:
+    """Move what `new` holds into `folder`, in the place of the files `old`; leave all else alone.
 
     A subfolder with nothing but old results is replaced or removed whole.
     """
-    names = {path.name for path in new.iterdir()} if new.is_dir() else set()
-    stale = {path.relative_to(folder).parts[0] for path in old if path.is_relative_to(folder)}
-    for name in sorted(names | stale):
+    new.mkdir(exist_ok=True)
+    names = set(os.listdir(new))
+    for name in sorted(names | _tops(old)):
         source, target = new / name, folder / name
         if not target.is_dir():
-            source.replace(target) if name in names else target.unlink()
-        elif target.is_symlink() or not _holds_only(target, old):
-            _move_in(source, target, {path for path in old if path.is_relative_to(target)})
+            if name in names:
+                source.replace(target)
+            else:
+                target.unlink()
+            continue
+        inner = {path.partition("/")[2] for path in old if _top(path) == name}
+        if target.is_symlink() or not _holds_only(target, inner):
+            _move_in(source, target, inner)
         elif not (name in names and exchange(source, target)):
-            new.mkdir(parents=True, exist_ok=True)
             target.rename(new / f".{name}{STAGING}")
             if name in names:
                 source.rename(target)
 
 
-def _holds_only(folder: Path, paths: set[Path]) -> bool:
-    """Whether everything in `folder` is one of `paths`, or a subfolder that leads to some."""
+def _holds_only(folder: str | Path, names: set[str], prefix: str = "") -> bool:
+    """Whether everything in `folder` is one of `names`, or a subfolder that leads to some."""
 
-    def is_covered(path: Path) -> bool:
-        is_branch = path.is_dir() and not path.is_symlink() and any(path.iterdir())
-        return is_branch and _holds_only(path, paths)
+    def is_covered(entry: os.DirEntry[str]) -> bool:
+        is_branch = entry.is_dir(follow_symlinks=False) and bool(os.listdir(entry))
+        return is_branch and _holds_only(entry.path, names, f"{prefix}{entry.name}/")
 
-    return all(path in paths or is_covered(path) for path in folder.iterdir())
+    with os.scandir(folder) as entries:
+        return all(prefix + entry.name in names or is_covered(entry) for entry in entries)
+
+
+def _top(name: str) -> str:
+    return name.partition("/")[0]
 
 
 def _tops(names: Iterable[str]) -> set[str]:
-    return {name.partition("/")[0] for name in names}
+    return set(map(_top, names))
 
 
 def _relative(path: Path, start: Path) -> str:

@@ -51,9 +51,6 @@ class ArrayFile(Collection):
         self.samples, self.white = self._with_holes(values, mask), _WHITE.get(stored.dtype.name)
         self.missing_share = float(np.isnan(self.samples).mean())
 
-    def damaged_names(self) -> list[str]:
-        return ["damaged.npy"]
-
     def write_restored(self, restored: Array, folder: Path) -> None:
         """Write restored.npy."""
         np.save(folder / "restored.npy", self.layout.as_given(restored))
