@@ -55,10 +55,6 @@ def output_folder(out, command, names, inputs=()):  # type: ignore  # noqa: ANN0
     return staged_results(out, command, inputs, names=names)
 
 
-def regenerated(folder):  # type: ignore  # noqa: ANN001, ANN201
-    return staged_results(folder, "table", keep_edits=True)
-
-
 def results_in(folder: Path) -> set[Path]:
     """The paths under `folder` that ssctv wrote while it was an output folder."""
     manifest = Manifest.read(folder)

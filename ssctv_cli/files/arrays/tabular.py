@@ -10,8 +10,7 @@ import pandas as pd
 from ssctv_cli.errors import InputError
 from ssctv_cli.files.arrays.names import LABEL_HEADS, NAME_HEADS
 from ssctv_cli.files.arrays.numerals import GAPS, decimal_mark, is_count, is_number, is_word, number
-from ssctv_cli.files.arrays.rows import TABLE_SUFFIXES, Row, Rows, leave_out
-from ssctv_cli.files.arrays.rows import read_rows as table_rows
+from ssctv_cli.files.arrays.rows import TABLE_SUFFIXES, Row, Rows, leave_out, read_rows
 
 __all__ = ["TABLE_SUFFIXES", "numeric", "read_numbers"]
 
@@ -21,16 +20,12 @@ _SAMPLED_CELLS = 20_000  # enough to show how a table writes its numbers
 _RISING_BY_CHANCE = 10  # more numbers than this hardly ever rise from left to right by chance
 
 
-def read_rows(path: Path) -> list[list[str]]:
-    return [row.cells for row in table_rows(path, ",\t;|").rows]
-
-
 def read_numbers(path: Path) -> pd.DataFrame:
     """A table whose columns hold numbers where they can, and otherwise their text.
 
     Columns are named by the header in lower case, or from 0. The index holds the line numbers.
     """
-    head, rows = _header(table_rows(path))
+    head, rows = _header(read_rows(path))
     if not rows:
         raise InputError(f"{path} has a header but no rows")
     while len(rows) > 1 and _is_summary(rows):
