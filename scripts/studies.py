@@ -22,7 +22,7 @@ from ssctv_cli.experiments.results import open_results
 from ssctv_cli.experiments.runner import run_cells
 from ssctv_cli.experiments.workers import available_cores
 from ssctv_cli.reports.canvas import new_figure, save_figure
-from ssctv_cli.reports.image_tables import label, title
+from ssctv_cli.reports.titles import dataset_title, method_title
 
 OUT = Path("results/studies")
 SMALL_CONFIGS = [f"{name}_L3" for name in CONFIGS.values()]
@@ -88,9 +88,15 @@ def error_and_density(model: SSCTV, trial: Problem) -> Row:
     return {"sce": clustering_error(trial.truth, model.labels_), "density": density}
 
 
+def defaults() -> Iterator[Row]:
+    """SSC-TV's derived `fit_weight` beside fixed ones, on sets that did not shape its rule."""
+    trials = run("defaults", ["ssc_tv_defaults"])
+    yield from cell_means(trials).to_dict("records")
+
+
 def printed() -> Iterator[Row]:
-    """The paper's constants beside the calibrated ones, at L=3, ten trials each."""
-    trials = run("printed", SMALL_CONFIGS, trials=10, methods=["ssc-tv", "ssc-tv-printed"])
+    """The paper's constants beside the calibrated ones, at L=3."""
+    trials = run("printed", SMALL_CONFIGS, methods=["ssc-tv", "ssc-tv-printed"])
     yield from cell_means(trials).to_dict("records")
 
 
@@ -102,9 +108,9 @@ def damage() -> Iterator[Row]:
     for column, dataset in zip(figure.subplots(2, 3, sharex=True).T, CONFIGS, strict=True):
         for method, curve in means[means["dataset"] == dataset].groupby("method"):
             for axes, score in zip(column, ["sce", "psnr"], strict=True):
-                axes.plot(100 * curve["spa"], curve[score], marker="o", label=label(method))
+                axes.plot(100 * curve["spa"], curve[score], marker="o", label=method_title(method))
                 axes.grid(True, alpha=0.3)
-        column[0].set(title=f"{title(dataset)}, L=5", ylabel="Mean SCE (%)")
+        column[0].set(title=f"{dataset_title(dataset)}, L=5", ylabel="Mean SCE (%)")
         column[1].set(xlabel="Missing pixels (%)", ylabel="PSNR in the holes (dB)")
     figure.legend(*column[0].get_legend_handles_labels(), loc="outside lower center", ncols=4)
     save_figure(figure, OUT / "damage.png")
@@ -114,4 +120,4 @@ def damage() -> Iterator[Row]:
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
     threadpool_limits(1)
-    run_parts(OUT, tuning, departures, printed, damage)
+    run_parts(OUT, tuning, departures, defaults, printed, damage)

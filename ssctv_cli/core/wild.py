@@ -1,4 +1,4 @@
-"""Find the few values that lie far outside all others, such as -9999 among 0..1."""
+"""Find the values that lie far outside all others, such as -9999 among 0..1."""
 
 import numpy as np
 
@@ -6,6 +6,8 @@ from ssctv_cli.core.types import Array
 
 _MOST_WILD = 0.01  # the share at each end. More would take thin bright strokes for wild values
 _GAP = 10  # in widths of the tame range. Less would cut the tail off data with highlights
+# Codes for "no data" are large, and may cover any share. Less would include plain white.
+_LEAST_CODE = 999
 _GLIMPSE = 20_000  # this many values place the quantiles well enough
 
 
@@ -18,11 +20,12 @@ def wild_values(values: Array) -> Array:
     wild = np.zeros(values.shape, bool)
     places = np.random.default_rng(0).integers(values.size, size=_GLIMPSE)
     glimpse = values.flat[places].astype(float)
-    glimpse = glimpse[np.isfinite(glimpse)]
+    least, most = np.fmin.reduce(values, None), np.fmax.reduce(values, None)
+    may_be_code = np.isin(glimpse, [least, most]) & (np.abs(glimpse) >= _LEAST_CODE)
+    glimpse = glimpse[np.isfinite(glimpse) & ~may_be_code]
     if not len(glimpse):
         return wild
     low, high = np.quantile(glimpse, [_MOST_WILD, 1 - _MOST_WILD], method="nearest")
-    least, most = np.fmin.reduce(values, None), np.fmax.reduce(values, None)
     while low < high:
         floor, ceiling = low - _GAP * (high - low), high + _GAP * (high - low)
         if floor <= least and most <= ceiling:

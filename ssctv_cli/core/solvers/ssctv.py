@@ -102,6 +102,7 @@ class _Images:
         if shape:
             self.planes = self.rows.reshape(-1, shape[0] * shape[1])
             self.duals = np.zeros((len(self.planes), 2, self.planes.shape[1]), np.float32)
+        if shape and settings.target_tv:
             self.first_tv = total_variation(self.rows.reshape(-1, *shape))
 
     def update(self, c_minus_i: Array, rho: float) -> None:
