@@ -11,7 +11,18 @@ _LEAST_CODE = 999
 _GLIMPSE = 20_000  # this many values place the quantiles well enough
 
 
-def wild_values(values: Array) -> Array:
+def wild_values(values: Array, are_images: bool = True) -> Array:
+    """A mask of the wild values.
+
+    Among plain vectors, which are rows, a whole feature or vector may have a scale of its own.
+    """
+    wild = _beyond_a_gap(values)
+    if not are_images and wild.any():
+        wild &= (wild.mean(axis=0) < 0.5) & (wild.mean(axis=1, keepdims=True) < 0.5)
+    return wild
+
+
+def _beyond_a_gap(values: Array) -> Array:
     """A mask of the values that an empty gap, ten times as wide as all the rest, sets apart.
 
     The tame range starts between two quantiles, and grows over every value within ten of its

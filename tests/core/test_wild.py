@@ -27,3 +27,9 @@ def test_values_beyond_a_gap_are_wild(wild, peak):
 )
 def test_sound_data_has_none(values):
     assert not wild_values(values).any()
+
+
+def test_a_feature_may_have_a_scale_of_its_own():
+    rows = RNG.random((50, 300))
+    rows[:, 7], rows[3, 9] = 1e6 + rows[:, 7], -9999
+    assert np.argwhere(wild_values(rows, are_images=False)).tolist() == [[3, 9]]
