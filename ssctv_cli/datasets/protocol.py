@@ -25,12 +25,8 @@ class Problem:
     missing: Array  # the damaged entries, whether or not the method is told of them
     truth: Array
     peak: float | None  # the range of the values; None where PSNR has no meaning
-    seen: Array = None  # type: ignore[assignment]  # what the method gets, as float32
+    seen: Array  # what the method gets, as float32
     scored: Array | EllipsisType = ...  # selects the samples whose labels count
-
-    def __post_init__(self) -> None:
-        if self.seen is None:
-            object.__setattr__(self, "seen", spoil(self.samples, self.missing))
 
     @property
     def marked(self) -> bool:

@@ -34,6 +34,10 @@ from ssctv_cli.reports.titles import (
 
 Standing = Any  # a row of `itertuples`
 Heading = tuple[str, str]
+_SCOPE = {
+    "psnr": " over the holes or, for unmarked damage, over whole images",
+    "seconds": " a trial",
+}
 _LEGEND = (
     f"The best is bold; {WORSE} is worse than it in a paired t-test "
     f"(p < {SIGNIFICANT} after Holm's correction)"
@@ -48,7 +52,8 @@ def score_tables(table: pd.DataFrame, means: pd.DataFrame) -> list[Table]:
         if rows.empty:
             continue
         counts = trial_counts(rows["trials"])
-        caption = f"{score_title(score)}: mean ± standard deviation ({counts}). {_LEGEND}."
+        title = score_title(score) + _SCOPE.get(name, "")
+        caption = f"{title}: mean ± standard deviation ({counts}). {_LEGEND}."
         if table["dataset"].nunique() > 1:
             both = pd.concat([rows, means[means["score"] == name]])
             tables.append(_table(name, caption, both, score, _by_set(rows), _damage_sections(rows)))

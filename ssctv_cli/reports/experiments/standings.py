@@ -117,4 +117,5 @@ def _sorted(table: pd.DataFrame) -> pd.DataFrame:
             {v: i for i, v in enumerate(in_order(column.unique(), known[column.name]))}
         )
 
-    return table.sort_values([*PLACE, "method"], key=rank, ignore_index=True)
+    order = ["dataset", *DAMAGE, "n_clusters", "method"]
+    return table.sort_values(order, key=rank, ignore_index=True)
