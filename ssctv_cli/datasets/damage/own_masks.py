@@ -10,7 +10,7 @@ from numpy.random import Generator
 from ssctv_cli.core.types import Array
 from ssctv_cli.errors import InputError
 from ssctv_cli.files.images.listing import is_listing
-from ssctv_cli.inputs.holes import Holes, enlarged
+from ssctv_cli.inputs.holes import Holes, resampled
 from ssctv_cli.notation import dimensions
 
 
@@ -22,7 +22,7 @@ class OwnMasks:
         has_names = bool(files) and is_listing(path)
         named = _by_name(holes, list(files)) if has_names else []
         masks = named or _in_order(holes, size)
-        self.masks = np.stack([m if m.shape == size else enlarged(m, size) for m in masks])
+        self.masks = np.stack([m if m.shape == size else resampled(m, size) for m in masks])
         self.is_paired = bool(named) or (not has_names and len(masks) == self.count)
 
     def deal(self, rng: Generator) -> Array:
@@ -49,7 +49,8 @@ def _by_name(holes: Holes, files: list[str]) -> list[Array]:
 def _in_order(holes: Holes, size: tuple[int, ...]) -> list[Array]:
     """A stack of masks, a table with a flat mask in each row, or a single mask."""
     masks = holes.marked(holes.array)
-    masks = masks.any(axis=3) if masks.ndim == 4 else masks
+    if masks.ndim == 4:  # with channels
+        masks = masks.max(axis=3)
     if masks.ndim == 2 and masks.shape != size and masks.shape[1] == prod(size):
         return list(masks.reshape(-1, *size))
     if len(size) == 1:

@@ -6,6 +6,7 @@ The margins are fixed, since Matplotlib's own layout would take longer than a sm
 import warnings
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from matplotlib import colormaps, rc_context
@@ -17,7 +18,7 @@ from matplotlib.ticker import LogLocator, MaxNLocator, NullLocator
 from ssctv_cli.core.types import Array
 from ssctv_cli.reports.titles import method_title
 
-_STYLE = {
+_STYLE: dict[Any, Any] = {
     "font.size": 9,
     "axes.titlesize": 9,
     "axes.titley": 1.0,  # a fixed place, which spares Matplotlib a search
@@ -26,6 +27,7 @@ _STYLE = {
     "axes.grid": True,
     "grid.alpha": 0.3,
     "text.parse_math": False,  # a $ in a user's name is a dollar
+    "text.usetex": False,
     "pdf.fonttype": 42,  # publishers refuse Type 3 fonts
 }
 _COLOURS = colormaps["tab20"]([*range(0, 20, 2), *range(1, 20, 2)])  # the strong ones first
