@@ -9,10 +9,10 @@ from ssctv_cli.commands import options
 @click.option("--out", type=options.FOLDER, default="demo", show_default=True)
 def demo(out: Path) -> None:
     """Damage, cluster and restore an embedded set, offline."""
-    from ssctv_cli.files.output import output_folder
+    from ssctv_cli.files.output import staged_results
     from ssctv_cli.reports.demo import run_demo
 
-    with output_folder(out, "demo", ["demo.png"]) as staging:
+    with staged_results(out, "demo", names=["demo.png"]) as staging:
         for line in run_demo(staging / "demo.png"):
             click.echo(line)
     click.echo(f"Before and after: {out / 'demo.png'}")

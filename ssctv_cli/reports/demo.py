@@ -12,8 +12,8 @@ from ssctv_cli.datasets.protocol import ImageTrials
 from ssctv_cli.datasets.rendered import painted_balls
 from ssctv_cli.experiments.trial import Trial
 from ssctv_cli.reports.canvas import save_strips
-from ssctv_cli.reports.image_tables import label
 from ssctv_cli.reports.montage import montage, to_rgb
+from ssctv_cli.reports.titles import method_title
 
 METHODS = ("ssc-0", "ssc-ave", "ssc-tv", "ssc-auto")
 N_CLUSTERS, SPA, SHOWN_A_CLUSTER = 5, 0.4, 3
@@ -38,7 +38,7 @@ def run_demo(picture: Path) -> Iterator[str]:
         model, labels = Trial(problem, method, {}, N_CLUSTERS).fit()
         error = clustering_error(problem.truth, labels)
         quality = psnr(problem.samples, model.restored_, problem.missing, 255)
-        yield f"{label(method):10}{error:10.1f}{quality:11.1f}"
-        title = f"{label(method)}: {error:.1f}% in the wrong cluster, {quality:.1f} dB in the holes"
-        strips[title] = strip(model.restored_)
+        yield f"{method_title(method):10}{error:10.1f}{quality:11.1f}"
+        scores = f"{error:.1f}% in the wrong cluster, {quality:.1f} dB in the holes"
+        strips[f"{method_title(method)}: {scores}"] = strip(model.restored_)
     save_strips(strips, picture)
