@@ -28,7 +28,7 @@ def motion(
 
     from ssctv_cli.estimators.registry import make_builtin
     from ssctv_cli.experiments.config import config_path, load_config
-    from ssctv_cli.files.output import output_folder
+    from ssctv_cli.files.output import staged_results
     from ssctv_cli.inputs.tracks import read_tracks
     from ssctv_cli.inputs.truth import read_truth
     from ssctv_cli.reports.findings import FILES, Findings, fit_with_notes
@@ -40,7 +40,7 @@ def motion(
     n, frames, _ = tracks.points.shape
     click.echo(f"Read {n} points in {frames} frames; {np.isnan(tracks.points).mean():.1%} missing")
     known = read_truth(truth, source, tracks.names, tracks.truth) if truth else None
-    with output_folder(out, "motion", [*FILES, "tracks.png"], [source]) as staging:
+    with staged_results(out, "motion", [source], names=[*FILES, "tracks.png"]) as staging:
         notes = fit_with_notes(model, tracks.centred_rows())
         findings = Findings(source, method, model, tracks.names, known, notes)
         findings.write(staging)

@@ -8,8 +8,10 @@ import pandas as pd
 
 from ssctv_cli.core.types import Array
 from ssctv_cli.errors import InputError
-from ssctv_cli.files.arrays.tabular import TABLE_SUFFIXES, numeric, read_numbers
-from ssctv_cli.files.arrays.variables import named, read_variables
+from ssctv_cli.files.arrays.names import named
+from ssctv_cli.files.arrays.rows import is_table
+from ssctv_cli.files.arrays.tabular import numeric, read_numbers
+from ssctv_cli.files.arrays.variables import read_variables
 from ssctv_cli.notation import dimensions
 
 _COLUMNS = {
@@ -35,7 +37,7 @@ class Tracks:
 
 
 def read_tracks(path: Path) -> Tracks:
-    if path.suffix.lower() in TABLE_SUFFIXES:
+    if is_table(path):
         return _from_table(path)
     variables = read_variables(path)
     arrays = {k: v for k, v in variables.items() if v.ndim > 1 and k not in ("m", "s")}
