@@ -38,6 +38,9 @@ TABLES = {
     "labels": PLAIN.assign(label=range(12)).to_csv(index=False),
     "y": PIXELS.assign(y=1, image_id=range(50, 62)).to_csv(index=False),
     "reordered": PLAIN.iloc[:, ::-1].to_csv(index=False),
+    "some of the columns": PLAIN.set_axis([0, 0, 5, 9, *range(20, 28)], axis=1).to_csv(index=False),
+    "two indices": PLAIN.set_axis(pd.MultiIndex.from_product([range(3), range(4)])).to_csv(),
+    "total on top": pd.concat([PIXELS.sum().to_frame("Total").T, PIXELS]).to_csv(),
     "wavelengths": PLAIN.set_axis(range(400, 520, 10), axis=1).to_csv(index=False),
     "savetxt": "# made in May\n# label," + PIXELS.set_axis([1] * 12).to_csv()[1:],
     "R": r_table(PIXELS),
@@ -83,6 +86,13 @@ def test_names_labels_and_what_is_left_out(file, caplog):
     assert "line 1, a title" in caplog.text and "Cat, None" in caplog.text
 
 
+def test_a_sample_a_column(file):
+    table = PIXELS.iloc[:, :9].set_axis(NAMES).assign(label=[0, 1, 2] * 4).T
+    found = ArrayFile(file(table.to_csv()), Reading())
+    assert_array_equal(found.samples, DATA[:, :9])
+    assert found.names == NAMES and list(found.labels) == ["0", "1", "2"] * 4
+
+
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
@@ -94,7 +104,8 @@ def test_names_labels_and_what_is_left_out(file, caplog):
         ("a,b\n1,2\na,b\n3,4", "line 3: 'a'"),
         ("x.png,1,2\ny.png,3,4\nz.png,5", "line 3: 2 values"),
         ('1,2\n3,"4\n5,6', "never closed"),
-        ("a,b\nc,d", "no column of numbers"),
+        ("a,b\nc,d", "two or more columns of numbers"),
+        ("0,0,1,1,2,2\n0,1,2,0,1,2\n.1,.2,.3,.4,.5,.6", "one header row"),
     ],
 )
 def test_unclear_tables_are_refused(file, text, cause):

@@ -14,7 +14,8 @@ from ssctv_cli.files.arrays.rows import TABLE_SUFFIXES, Row, Rows, leave_out, re
 
 __all__ = ["TABLE_SUFFIXES", "numeric", "read_numbers"]
 
-_SUMMARY = re.compile(r"((grand |sub)?totals?|sum|mean|average|median|min|max|std|count):?", re.I)
+_TOTAL = re.compile(r"\W*((grand |sub)?totals?|sum):?", re.IGNORECASE)
+_STATISTIC = re.compile(r"(mean|average|median|min|max|std|count):?", re.IGNORECASE)
 _SURE_GAPS = GAPS - {"none"}  # which may be a class, in a column of words
 _SAMPLED_CELLS = 20_000  # enough to show how a table writes its numbers
 _RISING_BY_CHANCE = 10  # more numbers than this hardly ever rise from left to right by chance
@@ -25,11 +26,10 @@ def read_numbers(path: Path) -> pd.DataFrame:
 
     Columns are named by the header in lower case, or from 0. The index holds the line numbers.
     """
-    head, rows = _header(read_rows(path))
+    head, rows = _header(path, read_rows(path))
+    rows = _without_summaries(path, rows)
     if not rows:
         raise InputError(f"{path} has a header but no rows")
-    while len(rows) > 1 and _is_summary(rows):
-        leave_out(path, rows.pop(), "a summary")
     separator, width = rows[0].separator, rows[0].width
     sample = [row.cells for row in rows[:: len(rows) * width // _SAMPLED_CELLS + 1]]
     decimal = decimal_mark(sample, separator, path)
@@ -71,15 +71,20 @@ def _as_numbers(column: pd.Series, decimal: str) -> pd.Series:
     return text if None in values.values() else text.map(values).astype(float)
 
 
-def _header(table: Rows) -> tuple[list[str], list[Row]]:
+def _header(path: Path, table: Rows) -> tuple[list[str], list[Row]]:
     """The headings, if there are any, and the rows under them."""
     first, *rest = table.rows
     if not rest:
         return (first.cells, []) if all(map(is_word, first.cells)) else ([], [first])
     if first.width < rest[0].width:  # rows end in a separator, or begin with R's row names
-        is_end_empty = not any(row.text[-1] != row.separator for row in rest)
+        is_end_empty = all(row.text.endswith(row.separator) for row in rest)
         return [*first.cells, ""] if is_end_empty else ["", *first.cells], rest
     others = [rest[0].cells, rest[-1].cells]
+    if all(_stands_over_fractions(row.cells, others[1:]) for row in (first, rest[0])):
+        raise InputError(
+            f"{path}, line {rest[0].line}: the header seems to go on; save it with one header row, "
+            "or write data with decimals"
+        )
     has_index = [row[0] for row in (first.cells, *others)] == ["", "0", str(len(rest) - 1)]
     if has_index or _is_header(first.cells, others):
         return first.cells, rest
@@ -100,22 +105,43 @@ def _is_header(cells: list[str], others: list[list[str]]) -> bool:
         return True  # the empty corner above the rows' names
     if len(words) >= len(numbers):
         return any(is_number(row[at]) for at in words for row in others)
-    # A short count, such as 0, 1, 2, may well be data, unless it stands over fractions.
-    is_telling = len(numbers) > 3 or (numbers[0] == "0" and not all(map(str.isdigit, others[0])))
-    return is_telling and _are_headings(cells) and not any(map(_are_headings, others))
+    if _stands_over_fractions(cells, others) and 2 * len(set(numbers)) > len(numbers):
+        return True
+    return _numbers_the_columns(cells) and not any(map(_numbers_the_columns, others))
 
 
-def _are_headings(cells: list[str]) -> bool:
+def _stands_over_fractions(cells: list[str], others: list[list[str]]) -> bool:
+    """Whether a row of various whole numbers has hardly any whole number under it."""
+    numbers = [at for at, cell in enumerate(cells) if is_number(cell)]
+    if not all(cells[at].isdecimal() for at in numbers) or len({cells[at] for at in numbers}) < 3:
+        return False
+    below = [row[at] for row in others for at in numbers if is_number(row[at])]
+    return 3 * sum(cell.lstrip("-").isdecimal() for cell in below) < len(below)
+
+
+def _numbers_the_columns(cells: list[str]) -> bool:
     """Whether a row's numbers count the columns, as pandas' do, or rise, as wavelengths do."""
     values = [number(cell, ".") or number(cell, ",") or 0 for cell in cells if is_number(cell)]
-    if len(values) > _RISING_BY_CHANCE and all(a < b for a, b in pairwise(values)):
-        return True
-    return len(values) > 1 and is_count(sorted(values))
+    if len(values) > _RISING_BY_CHANCE:
+        return all(a < b for a, b in pairwise(values)) or is_count(sorted(values))
+    return max(values, default=0) > (1 if 0 in values else 3) and is_count(sorted(values))
 
 
-def _is_summary(rows: list[Row]) -> bool:
-    """Whether the last row is called Total or the like, and is the only row of that name."""
-    name = next((cell for cell in rows[-1].cells if cell.lower() not in GAPS), "")
-    return bool(_SUMMARY.fullmatch(name)) and not any(
-        name in row.text and name in row.cells for row in rows[:-1]
-    )
+def _without_summaries(path: Path, rows: list[Row]) -> list[Row]:
+    """Leave out every row called Total, and those at the end that are called Mean or the like."""
+
+    def name(row: Row) -> str:
+        return next((cell for cell in row.cells if cell.lower() not in GAPS), "")
+
+    def is_statistic(row: Row) -> bool:
+        is_class = (name(row) in other.text and name(row) in other.cells for other in rows[:-1])
+        return bool(_STATISTIC.fullmatch(name(row))) and not any(is_class)
+
+    totals = {row.line for row in rows if _TOTAL.match(row.text) and _TOTAL.fullmatch(name(row))}
+    left_out = [row for row in rows if row.line in totals]
+    rows = [row for row in rows if row.line not in totals]
+    while rows and is_statistic(rows[-1]):
+        left_out.append(rows.pop())
+    for row in left_out:
+        leave_out(path, row, "a summary")
+    return rows

@@ -34,14 +34,15 @@ def table_parts(path: Path, label_column: str | None, size: Shape | None) -> Par
     titles = [head or f"column {at}" for at, head in enumerate(heads, start=1)]
     series = _series(heads)
     label_at = _label_column(path, heads, series, label_column)
+    unheaded = next((at for at, head in enumerate(heads) if head), 0)  # pandas' index, or R's
     ids = [
         at
         for at, head in enumerate(heads)
-        if at != label_at and (_NAME_HEAD.fullmatch(head) or (has_header and not (at or head)))
+        if at != label_at and (_NAME_HEAD.fullmatch(head) or at < unheaded)
     ]
     kept = _data_columns(table, heads, series, {label_at, *ids}, prod(size or [0]))
-    if not kept:
-        raise InputError(f"{path} has no column of numbers, only {listing(titles)}")
+    if len(kept) < min(2, len(heads)):
+        raise InputError(f"{path} needs two or more columns of numbers, but has {listing(titles)}")
 
     parts = Parts("table", numeric(table.iloc[:, kept], path).to_numpy())
     if has_header:
@@ -57,6 +58,8 @@ def table_parts(path: Path, label_column: str | None, size: Shape | None) -> Par
     ids.sort(key=lambda at: is_numeric_dtype(table.iloc[:, at]))  # words before an index
     parts.row_names = next(filter(_are_names, (_texts(table.iloc[:, at]) for at in ids)), None)
     parts.column_names = next(filter(_are_names, [[heads[at] for at in kept]]), None)
+    if label_at is None:
+        _take_label_row(parts, path)
     if left_out := sorted(set(range(len(heads))) - {label_at, *kept}):
         parts.notes.append(f"Not taken as data: {listing([titles[at] for at in left_out])}")
     if strays := _strays(parts.data, kept, series):
@@ -96,6 +99,17 @@ def _data_columns(
     while kept and is_spare(kept[0]) and is_margin(kept[0]):
         del kept[0]
     return natsorted(kept, key=heads.__getitem__) if kept == series else kept
+
+
+def _take_label_row(parts: Parts, path: Path) -> None:
+    """A table with a sample a column has its labels in a row."""
+    names = parts.row_names or []
+    for at, name in enumerate(names):
+        if name.lower() in LABEL_HEADS:
+            parts.labels_name = names.pop(at)
+            parts.others = {name: same_spelling(_texts(pd.Series(parts.data[at])), path)}
+            parts.data = np.delete(parts.data, at, axis=0)
+            return
 
 
 def _series(heads: list[str]) -> list[int]:
