@@ -7,7 +7,7 @@ import numpy as np
 
 from ssctv_cli.core.metrics import clustering_error, psnr
 from ssctv_cli.core.types import Array
-from ssctv_cli.datasets.masks import Damage
+from ssctv_cli.datasets.damage import Damage
 from ssctv_cli.datasets.protocol import ImageTrials
 from ssctv_cli.datasets.rendered import painted_balls
 from ssctv_cli.experiments.trial import Trial
