@@ -6,7 +6,7 @@ import pytest
 
 from footage import pans
 from samples import assert_refused, write_images
-from ssctv_cli.datasets.masks import Damage
+from ssctv_cli.datasets.damage import Damage
 from ssctv_cli.files.video import write_video
 
 FRAMES = pans([25, 6, 40])[..., 0]

@@ -7,7 +7,7 @@ from samples import read_labels, with_holes
 from ssctv_cli.core.metrics import clustering_error
 from ssctv_cli.core.shots.splitting import find_shots
 from ssctv_cli.datasets.catalog import load_images
-from ssctv_cli.datasets.masks import Damage
+from ssctv_cli.datasets.damage import Damage
 from ssctv_cli.inputs.frames import filled_bytes, read_video_frames
 
 
