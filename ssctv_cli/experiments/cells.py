@@ -5,10 +5,12 @@ import json
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
+from math import prod
 from pathlib import Path
 from typing import Any
 
 from ssctv_cli.errors import InputError, located
+from ssctv_cli.estimators.base import SubspaceClustering
 from ssctv_cli.experiments.conditions import Condition, conditions
 from ssctv_cli.experiments.config import Config
 from ssctv_cli.experiments.provenance import ANSWERS, code_digest
@@ -46,7 +48,7 @@ class Cell:
     def key(self) -> str:
         """Changes with anything that could change a result, but not with a display name."""
         condition, variant = self.condition, self.variant
-        parts = [str(condition), condition.protocol, code_digest(variant.method)]
+        parts: list[Any] = [str(condition), condition.protocol, code_digest(variant.method)]
         parts += [variant.method, variant.fill, variant.settings, variant.grid]
         parts += [variant.name] if variant.method == ANSWERS else []  # all that is known of it
         return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:16]
@@ -68,8 +70,18 @@ def plan(configs: list[tuple[Path, Config]], data_dir: Path) -> list[Cell]:
 
 def _cells(config: Config, base: Path, data_dir: Path) -> Iterator[Cell]:
     rows = variants(config)
-    fills = {variant.at(point).fill for variant in rows for point in points(variant.grid)}
     for condition in conditions(config, base, data_dir):
-        if "biharmonic" in fills and not condition.holds_images:
-            raise InputError(f"fill: biharmonic needs images, which {condition.dataset} lacks")
-        yield from (Cell(condition, variant) for variant in rows)
+        for variant in rows:
+            with located(f"methods: {variant.name} on {condition.dataset}"):
+                _check_suited(variant, condition)
+            yield Cell(condition, variant)
+
+
+def _check_suited(variant: Variant, condition: Condition) -> None:
+    """Refuse a fill or a method that no trial of the condition could take."""
+    fills = {variant.at(point).fill for point in points(variant.grid)}
+    if "biharmonic" in fills and not condition.image_shape:
+        raise InputError("the fill biharmonic needs images")
+    model = variant.at(points(variant.grid)[0]).model()
+    if condition.shape and isinstance(model, SubspaceClustering):
+        model.check_size(condition.shape[0], prod(condition.shape[1:]))

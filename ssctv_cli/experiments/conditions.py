@@ -41,8 +41,13 @@ class Condition:
     spa: float
     protocol: dict[str, Any]  # what else shaped the trials: the seed, `max_side`...
     trials: Trials
-    holds_images: bool = False
+    shape: tuple[int, ...] = ()  # of the smallest trial; sequences of tracks have no one shape
     tuning: "Condition | None" = None  # the trials on which `tune` picks for these
+
+    @property
+    def image_shape(self) -> tuple[int, ...]:
+        """Of one sample; empty for vectors and tracks."""
+        return self.shape[1:] if len(self.shape) > 2 else ()
 
     def __str__(self) -> str:
         return f"{self.dataset}, L={self.n_clusters}, {self.damage}, spa={self.spa:g}"
@@ -99,11 +104,18 @@ def _of_images(
         with located("damage"):
             damage = Damage(spa, seed, config.per_image, config.max_side, damage_kind(kind, base))
         trials = image_trials(data, damage, count, n_trials, data_dir, per_class)
-        protocol = {"seed": seed, "max_side": config.max_side, "per_image": config.per_image}
-        protocol |= {"per_class": trials.data.per_class, "data": digest}
-        protocol |= {"masks": trials.digest[:_DIGEST_LENGTH]}
+        protocol = {
+            "seed": seed,
+            "max_side": config.max_side,
+            "per_image": config.per_image,
+            "per_class": trials.data.per_class,
+            "data": digest,
+            "masks": trials.digest[:_DIGEST_LENGTH],
+        }
         where = data.name, trials.n_clusters, damage.label, trials.spa
-        return Condition(*where, protocol, trials, holds_images=data.images.ndim > 2)
+        sizes = np.sort(np.bincount(classes)).clip(1, trials.data.per_class)
+        shape = int(sizes[: trials.n_clusters].sum()), *data.images.shape[1:]
+        return Condition(*where, protocol, trials, shape)
 
     for count in config.n_clusters:
         for kind, shares in (config.damage or {usual: None}).items():
@@ -149,7 +161,9 @@ def _own_set(path: Path, config: Config, base: Path) -> ImageSet:
         collection = open_input(path, Reading(**config.model_dump(include=_READING_KEYS)))
     except InputError as error:  # the readers advise an option, where a config needs its key
         flags = "|".join(f"--{key.replace('_', '-')}" for key in _READING_KEYS)
-        advice = re.sub(flags, lambda flag: f"{flag[0][2:].replace('-', '_')}:", str(error))
+        advice = re.sub(
+            flags, lambda flag: f"the key `{flag[0][2:].replace('-', '_')}`", str(error)
+        )
         raise InputError(advice) from error
     log.info("\n".join(collection.notes))
     with located("labels"):

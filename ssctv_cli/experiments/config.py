@@ -116,7 +116,7 @@ class Entry(Keys):
 class Tuning(Keys):
     """The trials on which `tune` picks: with each cell's own damage, unless one is named."""
 
-    trials: Count = Field(3, le=MAX_TRIALS)
+    trials: Count = Field(default=3, le=MAX_TRIALS)
     damage: str | None = None
     spa: Fraction | None = None
 

@@ -31,10 +31,9 @@ def export_trials(conditions: list[Condition], folder: Path) -> int:
     count = 0
     for condition in conditions:
         for _, stem, problem in _trials(condition):
-            shape = problem.seen.shape[1:] if condition.holds_images else ()
             content = {
                 "X": problem.seen.reshape(len(problem.seen), -1).astype(float),
-                "image_shape": np.array(shape, float),
+                "image_shape": np.array(condition.image_shape, float),
                 "n_clusters": float(condition.n_clusters),
             }
             savemat(folder / f"{stem}.mat", content, do_compression=True)

@@ -38,7 +38,8 @@ def code_digest(method: str) -> str:
 def _users_code(package: str) -> list[Path]:
     """The files of a package, and of all that it imports, short of installed libraries."""
     libraries = [*site.getsitepackages(), site.getusersitepackages()]
-    names, files = [package], []
+    names = [package]
+    files: list[Path] = []
     for name in names:  # grows as imports are found
         places = _places(name)
         installed = any(place.is_relative_to(folder) for place in places for folder in libraries)
@@ -56,7 +57,7 @@ def _places(name: str) -> list[Path]:
     """The folders or the file of a top-level module, found without running it."""
     with suppress(ValueError):  # a module that was made in memory
         if spec := find_spec(name):
-            return [Path(p) for p in spec.submodule_search_locations or [spec.origin] if p]
+            return [Path(p) for p in spec.submodule_search_locations or [spec.origin or ""] if p]
     return []
 
 
@@ -69,7 +70,9 @@ def _imports(file: Path) -> set[str]:
                 names += [alias.name for alias in node.names]
             elif isinstance(node, ast.ImportFrom) and node.module and not node.level:
                 names.append(node.module)
-    return {name.partition(".")[0] for name in names}
+            elif isinstance(node, ast.Call) and ast.unparse(node.func).endswith("import_module"):
+                names += [str(a.value) for a in node.args[:1] if isinstance(a, ast.Constant)]
+    return {name.partition(".")[0] for name in names} - {""}
 
 
 def environment() -> dict[str, Any]:

@@ -170,7 +170,7 @@ def _parsed(texts: dict[str, Any]) -> Row:
     if not (row.keys() >= set(FORMAT_1_COLUMNS[:5]) and row.keys() & {"sce", "error"}):
         raise ValueError("a row is incomplete")
     for column in row.keys() & NUMBERS:
-        row[column] = NUMBERS[column](row[column].replace(",", "."))
+        row[column] = NUMBERS[column](float(row[column].replace(",", ".")))
     return current_cell(row)
 
 

@@ -32,6 +32,10 @@ class Variant:
         fill = settings.pop("fill") if str(settings.get("fill")) in FILLS else self.fill
         return replace(self, fill=fill, settings=self.settings | settings)
 
+    def model(self) -> Any:
+        """An unfitted estimator with these settings, to check them by."""
+        return make_method(self.method, 2, 0, **self.settings)
+
 
 def points(grid: Grid) -> list[dict[str, Any]]:
     """Every combination of the grid's values; one empty point for an empty grid."""
@@ -73,7 +77,7 @@ def _titled(name: str, point: dict[str, Any]) -> str:
 def _check(variant: Variant) -> None:
     try:
         json.dumps(variant.settings)  # they are recorded, and they make the key of a result
-        model = make_method(variant.method, 2, 0, **variant.settings)
+        model = variant.model()
         if isinstance(model, SubspaceClustering):
             model.check_parameters()
     except Exception as error:  # the user's constructor may raise anything

@@ -56,6 +56,14 @@ def test_what_needs_images_is_refused_on_vectors(run, experiment, tmp_path, out,
     assert not out.exists()
 
 
+def test_a_set_too_large_for_a_method_is_refused(run, experiment, tmp_path, out):
+    X = np.random.default_rng(0).random((8002, 3))
+    np.savez(tmp_path / "v.npz", X=X, y=np.arange(len(X)) % 2)
+    config = experiment(dataset="v.npz", n_clusters="all", methods=["ssc-auto", "ssc"])
+    assert_refused(run(config), "methods: ssc on v", "at most 8,000")
+    assert not out.exists()
+
+
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
 def test_configs_as_people_type_them(tmp_path, encoding):
     text = "Dataset: usps\r\nn-clusters: 3, All\r\n\r\nspa: 10%, 0.2\r\ntrials: 010\r\n"

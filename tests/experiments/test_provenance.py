@@ -12,6 +12,7 @@ from ssctv_cli.experiments import provenance
         ("helper.py", True),
         ("deep/late/solver.py", True),
         ("ours/core/solvers/tv.py", True),
+        ("named.py", True),
         ("unrelated.py", False),
     ],
 )
@@ -19,8 +20,9 @@ def test_results_depend_on_all_the_code_behind_them(tmp_path, monkeypatch, edite
     for name, code in {
         "entry.py": "import json, numpy, helper\ndef f(X, k): pass\n",
         "helper.py": "def g():\n    from deep.late import solver\n    import absent\n",
-        "deep/late/solver.py": "import entry\n",
+        "deep/late/solver.py": "import entry\nimportlib.import_module('named')\n",
         "ours/core/solvers/tv.py": "",
+        "named.py": "",
         "unrelated.py": "",
     }.items():
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
