@@ -51,6 +51,8 @@ def wait_until(condition):
 
 
 class Lab:
+    calm = None
+
     def __init__(self, folder, config):
         self.folder, self.config, self.processes = folder, config, []
 
@@ -88,11 +90,14 @@ class Lab:
             return store.execute("SELECT COUNT(*) FROM trials").fetchone()[0]
 
     def assert_as_undisturbed(self):
-        self.finish(self.run("--jobs", 1, out="calm"))
-        found, calm = (pd.read_csv(self.folder / out / "trials.csv") for out in ("out", "calm"))
+        if not Lab.calm:  # one undisturbed run serves every test
+            self.finish(self.run("--jobs", 1, out="calm"))
+            Lab.calm = self.folder / "calm"
+        folders = self.folder / "out", Lab.calm
+        found, calm = (pd.read_csv(folder / "trials.csv") for folder in folders)
         pd.testing.assert_frame_equal(found.drop(columns="seconds"), calm.drop(columns="seconds"))
         assert len(found) == self.stored() == TRIALS
-        assert len({(self.folder / out / "psnr.md").read_text() for out in ("out", "calm")}) == 1
+        assert len({(folder / "psnr.md").read_text() for folder in folders}) == 1
 
     def dask(self):
         """A scheduler and two workers, which work in an empty folder with no data."""
