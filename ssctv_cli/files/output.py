@@ -51,10 +51,6 @@ def staged_results(
             results.clear_up()
 
 
-def output_folder(out, command, names, inputs=()):  # type: ignore  # noqa: ANN001, ANN201
-    return staged_results(out, command, inputs, names=names)
-
-
 def results_in(folder: Path) -> set[Path]:
     """The paths under `folder` that ssctv wrote while it was an output folder."""
     manifest = Manifest.read(folder)

@@ -49,6 +49,10 @@ class ArrayFile(Collection):
 
         values = stored.astype(np.result_type(stored.dtype, np.float32), order="C")
         self.samples, self.white = self._with_holes(values, mask), _WHITE.get(stored.dtype.name)
+        if (infinite := self.samples[np.isinf(self.samples)]).size:
+            raise InputError(
+                f"{path} holds infinity; if that marks holes, give --missing-value={infinite[0]}"
+            )
         self.missing_share = float(np.isnan(self.samples).mean())
 
     def write_restored(self, restored: Array, folder: Path) -> None:

@@ -10,9 +10,7 @@ import pandas as pd
 from ssctv_cli.errors import InputError
 from ssctv_cli.files.arrays.names import LABEL_HEADS, NAME_HEADS
 from ssctv_cli.files.arrays.numerals import GAPS, decimal_mark, is_count, is_number, is_word, number
-from ssctv_cli.files.arrays.rows import TABLE_SUFFIXES, Row, Rows, leave_out, read_rows
-
-__all__ = ["TABLE_SUFFIXES", "numeric", "read_numbers"]
+from ssctv_cli.files.arrays.rows import Row, Rows, leave_out, read_rows
 
 _TOTAL = re.compile(r"\W*((grand |sub)?totals?|sum):?", re.IGNORECASE)
 _STATISTIC = re.compile(r"(mean|average|median|min|max|std|count):?", re.IGNORECASE)

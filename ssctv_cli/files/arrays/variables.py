@@ -17,10 +17,8 @@ from ssctv_cli.errors import InputError
 from ssctv_cli.files.archives import DAMAGED_ARCHIVE, open_zip
 from ssctv_cli.files.arrays.limits import check_arrays
 from ssctv_cli.files.arrays.matlab import read_matlab
-from ssctv_cli.files.arrays.names import Variables, is_vector, named, unreadable
+from ssctv_cli.files.arrays.names import Variables, unreadable
 from ssctv_cli.files.arrays.rows import is_table
-
-__all__ = ["is_array_file", "is_vector", "named", "read_variables"]
 
 _PICKLED = "pickled objects, which are not safe to load; save plain numbers or strings"
 _IDX_TYPES = {8: "u1", 9: "i1", 11: ">i2", 12: ">i4", 13: ">f4", 14: ">f8"}
