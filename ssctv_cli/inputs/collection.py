@@ -76,7 +76,7 @@ class Collection(ABC):
 
     def wild_examples(self) -> dict[str, float]:
         """For each sample that has values far from all others, one of them."""
-        wild = wild_values(self.samples)
+        wild = self._tame()[1]
         holders = np.flatnonzero(wild.reshape(len(wild), -1).any(axis=1))
         return {self.names[i]: self.samples[i][wild[i]][0] for i in holders}
 
@@ -123,7 +123,7 @@ class Collection(ABC):
 
     def _tame(self) -> tuple[Array, Array]:
         """The samples with their wild values as holes, and where those are."""
-        wild = wild_values(self.samples)
+        wild = wild_values(self.samples, are_images=self.samples.ndim > 2)
         return np.where(wild, np.nan, self.samples) if wild.any() else self.samples, wild
 
     def _glimpse(self) -> Array:

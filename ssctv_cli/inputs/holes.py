@@ -15,6 +15,7 @@ from ssctv_cli.files.arrays.names import named
 from ssctv_cli.files.arrays.variables import read_variables
 from ssctv_cli.files.images.listing import is_listing, suffix
 from ssctv_cli.files.images.picture import Picture
+from ssctv_cli.inputs.marking import has_value
 from ssctv_cli.inputs.pages import Page, has_pages, open_pages
 from ssctv_cli.notation import dimensions
 
@@ -167,27 +168,10 @@ class Holes:
             raise InputError(f"{self.mask} holds {masks} masks for {images} images")
 
 
-def has_value(pixels: Array, value: tuple[float, ...]) -> Array:
-    """Where (..., bands) `pixels` equal `value`: band by band, or (..., 1) if it is a colour.
-
-    One number is a colour if there are three bands and a colour can have it: 0 is then black,
-    and the zeros in pure red are no holes.
-    """
-    with np.errstate(over="ignore"):
-        equal = pixels == np.array(value, pixels.dtype if pixels.dtype.kind == "f" else float)
-    is_shade = pixels.shape[-1] == 3 and (pixels.dtype.kind == "u" or 0 <= value[0] <= 255)
-    if len(value) == 1 and not is_shade:
-        return equal
-    return np.logical_and.reduce(list(np.moveaxis(equal, -1, 0)))[..., None]
-
-
 def resampled(image: Array, size: tuple[int, ...]) -> Array:
     """A (h, w, ...) array at the height and width `size`, by nearest neighbour."""
     rows, columns = ((2 * np.arange(size[k]) + 1) * image.shape[k] // (2 * size[k]) for k in (0, 1))
     return image[rows][:, columns]
-
-
-enlarged = resampled
 
 
 def fold(name: str) -> str:

@@ -1,7 +1,6 @@
 """Images in files: clustered at a working size, repaired at their own."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
@@ -13,23 +12,24 @@ from ssctv_cli.core.repair.pyramid import shrink, to_planes, working_size
 from ssctv_cli.core.types import Array, Shape
 from ssctv_cli.core.wild import wild_values
 from ssctv_cli.errors import InputError
-from ssctv_cli.files.images.picture import Picture, full_scale
+from ssctv_cli.files.images.picture import Picture
 from ssctv_cli.files.images.pictures import LOSSLESS, TRANSPARENT
 from ssctv_cli.inputs.collection import Collection, Comparison, Reading
-from ssctv_cli.inputs.holes import has_value, resampled
+from ssctv_cli.inputs.holes import resampled
+from ssctv_cli.inputs.marking import NAN, cut_out, declared_holes, filled
 from ssctv_cli.inputs.pages import Page, page_writer
 from ssctv_cli.inputs.progress import CORES, each, progress_bar
 from ssctv_cli.notation import dimensions
 
 Result = TypeVar("Result")
-_NAN = np.float32("nan")  # which makes floats of integers, but no wider than needed
 _PROBES = 3  # images from which the working size is guessed, before all have been read
+_BEYOND_WHITE = 2  # no image that runs from 0 to 1 overshoots so far
 _WORTH_A_THREAD = 10_000  # values; on smaller images, threads only compete for the interpreter
 _VALUES_IN_FLIGHT = 80_000_000  # about 0.7 GiB while being shrunk
 
 
 class _Image(NamedTuple):
-    """A decoded file. Its holes are (h, w, 1), or (h, w, bands) where the bands differ."""
+    """A decoded file, with its holes."""
 
     picture: Picture
     given: Array  # by the file itself, by its mask or by a stated value
@@ -98,8 +98,8 @@ class ImageFiles(Collection):
         with page_writer(self.names, folder / "holes", {".png"}) as write:
 
             def write_mask(index: int) -> None:
-                holes = self._holes(index, self._image(index)).any(axis=2, keepdims=True)
-                write(index, Picture(holes * np.uint8(255), 255.0))
+                holes = self._holes(index, self._image(index)).all(axis=2, keepdims=True)
+                write(index, Picture(np.multiply(holes, 255, dtype=np.uint8), 255.0))
 
             self._each("Writing holes", write_mask)
         return float(sum(s.missing for s in summaries) / self._areas.sum() - self.missing_share)
@@ -119,9 +119,13 @@ class ImageFiles(Collection):
             def save(index: int, values: Array) -> None:
                 image = self._image(index)
                 holes = self._holes(index, image)
-                write(index, after := _filled(image.picture, holes, values))
-                layers = (image.picture.pixels, after.pixels, image.given, holes)
-                show(Comparison(index, *(layer[None] for layer in layers), self._gains[index]))
+                write(index, after := filled(image.picture, holes, values))
+                before, given, gain = image.picture.pixels, image.given, self._gains[index]
+                show(
+                    Comparison(
+                        index, before[None], after.pixels[None], given[None], holes[None], gain
+                    )
+                )
 
             return repair_images(self._damaged, len(files), save, progress)
 
@@ -132,7 +136,7 @@ class ImageFiles(Collection):
             def save(index: int) -> None:
                 image = self._image(index)
                 values = self._in_own_units(restored, index, image.picture)
-                write(index, _filled(image.picture, self._holes(index, image), values))
+                write(index, filled(image.picture, self._holes(index, image), values))
 
             self._each("Writing", save)
 
@@ -147,8 +151,8 @@ class ImageFiles(Collection):
                     holes = holes | drawn
                 else:
                     values = resampled(self._in_own_units(paint, index, picture), holes.shape)
-                    picture = _filled(picture, drawn & ~holes, np.nan_to_num(values))
-                write(index, _cut_out(picture, holes) if paint is None or holes.any() else picture)
+                    picture = filled(picture, drawn & ~holes, np.nan_to_num(values))
+                write(index, cut_out(picture, holes) if paint is None or holes.any() else picture)
 
             self._each("Writing", save)
 
@@ -161,7 +165,7 @@ class ImageFiles(Collection):
         picture = self.pages[index].read()
         pixels, size = picture.pixels, picture.pixels.shape[:2]
         mask = self.holes.for_image(self.names, index, size)
-        given = _declared_holes(picture)
+        given = declared_holes(picture)
         given = given if mask is None else given | mask[..., None]
         given = given | self.holes.by_value(pixels) if self.holes.values else given
         if pixels.dtype.kind == "f" and (np.isinf(pixels) & ~given).any():
@@ -169,8 +173,8 @@ class ImageFiles(Collection):
         is_small = size == self.size == working_size(*size)
         # Shrinking would smear a wild value, so that it could no longer be told from the rest.
         is_exposed = not is_small and pixels.dtype != np.uint8
-        wild = wild_values(np.where(given, _NAN, pixels)) if is_exposed else None
-        masked = 0 if mask is None else np.count_nonzero(mask)
+        wild = wild_values(np.where(given, NAN, pixels)) if is_exposed else None
+        masked = 0 if mask is None else int(np.count_nonzero(mask))
         image = _Image(picture, given, masked, wild if wild is not None and wild.any() else None)
         if is_small:
             self._kept[index] = image
@@ -188,8 +192,7 @@ class ImageFiles(Collection):
         holes = self._holes(index, image)
         holes = holes if image.wild is None else holes | image.wild
         holes = holes[..., 0] if holes.shape[2] == 1 else holes
-        white = image.picture.white if self.white else self._span / self._gains[index]
-        return Damaged(image.picture.pixels, holes, white)
+        return Damaged(image.picture.pixels, holes, (self.white or self._span) / self._gains[index])
 
     def _planes(self, index: int) -> Array:
         pixels, holes, _ = self._damaged(index)
@@ -201,10 +204,10 @@ class ImageFiles(Collection):
         size, missing = pixels.shape[:2], np.count_nonzero(holes) / holes.shape[2]
         holes = holes if image.wild is None else holes | image.wild
         if size == self.size:
-            small = points = np.where(holes, _NAN, pixels)
+            small = points = np.where(holes, NAN, pixels)
         else:
             small = np.moveaxis(shrink(to_planes(pixels, holes), self.size), 0, 2)
-            points = np.where(resampled(holes, self.size), _NAN, resampled(pixels, self.size))
+            points = np.where(resampled(holes, self.size), NAN, resampled(pixels, self.size))
         wild = None if image.wild is None else pixels[image.wild][0]
         return _Summary(small, points, size, image.picture.white, missing, image.masked, wild)
 
@@ -217,7 +220,9 @@ class ImageFiles(Collection):
                 f"{self.names[few]} has {bands[few]:g} band(s), but {self.names[many]} has "
                 f"{bands[many]:g}; only grey and RGB images can be mixed"
             )
-        self._gains = whites.max() / whites
+        # A type without a white runs from 0 to 1, or else is in the units of the other images.
+        in_units = [s.white == 1 and bool((s.small > _BEYOND_WHITE).any()) for s in summaries]
+        self._gains = np.where(in_units, 1, whites.max() / whites)
         samples = self._stacked([summary.small for summary in summaries])
         self._points = samples if self.is_small else self._stacked([s.points for s in summaries])
         is_grey = samples.shape[3] in (1, 3) and all(
@@ -263,40 +268,3 @@ class ImageFiles(Collection):
 def _typical_size(sizes: Iterable[tuple[int, ...]]) -> Shape:
     """The working size of the median image."""
     return working_size(*np.quantile(list(sizes), 0.5, axis=0, method="higher").tolist())
-
-
-def _declared_holes(picture: Picture) -> Array:
-    """What the file itself marks: whatever is not fully opaque, is NaN, or is its no-data value."""
-    pixels, alpha = picture.pixels, picture.alpha
-    holes = np.zeros(pixels.shape[:2], bool) if alpha is None else ~(alpha >= picture.white)
-    holes = holes[..., None]
-    if pixels.dtype.kind == "f":
-        holes = holes | np.isnan(pixels)
-    return holes if picture.no_data is None else holes | has_value(pixels, (picture.no_data,))
-
-
-def _filled(picture: Picture, holes: Array, values: Array) -> Picture:
-    """The picture with `values` in its holes, as near as its type allows, and no transparency."""
-    kind = picture.pixels.dtype
-    if kind.kind in "iu":
-        least, most = (0, int(picture.white)) if kind.kind == "u" else _range(kind)
-        values = (values if values.dtype == kind else np.rint(values)).clip(least, most)
-        if (gap := picture.no_data) is not None and least <= gap <= most:  # would read as a hole
-            values = np.where(values == gap, int(gap + 1 if gap < most else gap - 1), values)
-    pixels = picture.pixels.copy()
-    np.copyto(pixels, values, casting="unsafe", where=holes)
-    return replace(picture, pixels=pixels, alpha=None)
-
-
-def _range(kind: np.dtype) -> tuple[int, int]:
-    return np.iinfo(kind).min, np.iinfo(kind).max
-
-
-def _cut_out(picture: Picture, holes: Array) -> Picture:
-    """The picture with its holes transparent or, if its type has no white, NaN."""
-    pixels = picture.pixels
-    if pixels.dtype.kind != "u":
-        return replace(picture, pixels=np.where(holes, _NAN, pixels), alpha=None)
-    seen = ~holes.any(axis=2)
-    alpha = seen * pixels.dtype.type(full_scale(pixels))
-    return replace(picture, pixels=pixels * seen[..., None], alpha=alpha)

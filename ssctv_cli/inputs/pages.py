@@ -97,7 +97,8 @@ def _frames(path: Path) -> list[Page]:
     def read(number: int) -> Picture:
         with lock:
             store.seek(number * size)
-            return Picture(np.frombuffer(store.read(size), np.uint8).reshape(shape), 255.0)
+            pixels = np.frombuffer(store.read(size), np.uint8).reshape(shape)
+        return Picture(pixels, 255.0, is_lossy=True)
 
     weakref.finalize(read, store.close)
     frames = video.frames(grey=video.is_grey)

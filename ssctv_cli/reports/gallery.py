@@ -31,16 +31,19 @@ _HOLE_RGBA = np.array([*HOLE_COLOUR, 255], np.uint8).view(np.uint32)[0]
 
 
 class Gallery:
-    """Collects comparisons, from any thread and in any order."""
+    """Collects comparisons, from any thread and in any order.
 
-    def __init__(self, collection: Collection, folder: Path) -> None:
+    Unless the images that it is given are small, it also makes thumbnails of them.
+    """
+
+    def __init__(self, collection: Collection, folder: Path, *, is_small: bool) -> None:
         self.folder, self.count = folder / FOLDER, len(collection.names)
         self.folder.mkdir()
         self.low, self.high = _shown_range(collection)
         self.sheets: list[Sheet] = []
         self.thumbnail_size = working_size(*_as_images(collection.samples[:1]).shape[1:3])
         self.thumbnails: dict[int, tuple[Array, Array]] = {}
-        self.needs_thumbnails = collection.samples.ndim > 2 and not collection.is_small
+        self.needs_thumbnails = not is_small
 
     def add(self, comparison: Comparison) -> None:
         """Write the sheets of these samples."""
@@ -86,7 +89,7 @@ class Gallery:
 
     def _hole_layer(self, before: Array, given: Array, holes: Array, gain: float) -> Array:
         """RGBA: clear outside the holes, pink in marked ones, and as it was in found ones."""
-        given, holes = (m[..., 0] if m.shape[3] == 1 else m.any(axis=3) for m in (given, holes))
+        given, holes = (np.maximum.reduce(list(np.moveaxis(m, 3, 0))) for m in (given, holes))
         layer = (given * _HOLE_RGBA).view(np.uint8).reshape(*given.shape, 4)
         if (found := holes & ~given).any():
             layer[found, :3], layer[found, 3] = self._bytes(before[found], gain), 255

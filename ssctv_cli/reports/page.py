@@ -28,7 +28,7 @@ def write_page(
     """Write the page. Its script draws the samples from `data`, as they come into view."""
     collection, gallery = repairs.collection, repairs.gallery
     if gallery is None:
-        gallery, samples = Gallery(collection, folder), collection.small_copies()
+        gallery, samples = Gallery(collection, folder, is_small=True), collection.small_copies()
         gallery.add(Comparison(0, samples, samples, np.isnan(samples), np.isnan(samples)))
     data: dict[str, Any] = {"names": collection.names, "sheets": gallery.finish()}
     if quality := repairs.quality:

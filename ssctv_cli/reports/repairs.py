@@ -38,7 +38,7 @@ class Repairs:
 
     def run(self, folder: Path, restored: Array | None = None) -> None:
         """Repair the collection into `folder`, keeping pictures of it for the page."""
-        self.gallery = Gallery(self.collection, folder)
+        self.gallery = Gallery(self.collection, folder, is_small=self.collection.is_small)
         self.quality = self.collection.repair(folder, self.gallery.add, restored)
 
     def summary(self) -> dict[str, Any]:

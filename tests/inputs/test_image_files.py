@@ -80,6 +80,12 @@ def test_unlike_bands_are_refused_by_name(tmp_path):
         opened(tmp_path)
 
 
+def test_mixed_depths_share_one_range(tmp_path):
+    image = IMAGES[0]
+    write_tiffs(tmp_path / "in", [image, image / 255, np.float32(image), np.int16(image)])
+    np.testing.assert_allclose(opened(tmp_path / "in").samples, [image] * 4, atol=1e-4)
+
+
 def test_thumbnails_do_not_set_the_working_size(tmp_path):
     large = IMAGES.repeat(5, 1).repeat(5, 2)
     write_images(tmp_path, [image if i % 5 else image[:4, :4] for i, image in enumerate(large)])

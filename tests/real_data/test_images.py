@@ -4,7 +4,7 @@ from samples import read_labels, with_holes, write_images
 from ssctv_cli import AutoSSC
 from ssctv_cli.core.metrics import clustering_error
 from ssctv_cli.datasets.catalog import load_images
-from ssctv_cli.datasets.masks import Damage
+from ssctv_cli.datasets.damage import Damage
 
 
 def test_transparent_faces_give_the_classs_clusters(ssctv, real_data, tmp_path):

@@ -10,7 +10,6 @@ from PIL import Image
 
 from ssctv_cli.files.images import png
 from ssctv_cli.files.images.picture import (
-    ORIENTATION,
     Picture,
     check_extent,
     upright,
@@ -31,10 +30,14 @@ def decode(raw: bytes) -> Picture:
         raise ValueError("it is an animation; save its frames as files, or as a video")
     mode = ("L" if image.mode in ("1", "L", "LA") else "RGB") + "A" * image.has_transparency_data
     pixels = np.asarray(image if image.mode in (mode, "F") else image.convert(mode))
+    orientation, chunks = 1, _png_chunks(image)
+    if "exif" in image.info:
+        orientation, exif = png.upright_exif(image.info["exif"])
+        chunks.append(exif)
     return with_alpha_last(
-        upright(pixels, image.getexif().get(ORIENTATION, 1)),
+        upright(pixels, orientation),
         is_lossy=is_jpeg or (image.format == "WEBP" and b"VP8L" not in raw),
-        metadata={"png": _png_chunks(image)},
+        metadata={"png": chunks},
     )
 
 
@@ -46,12 +49,11 @@ def encode_bmp(picture: Picture) -> bytes:
 
 
 def _png_chunks(image: Image.Image) -> list[bytes]:
+    """Its colour profile and resolution."""
     chunks = []
     if (profile := image.info.get("icc_profile")) and image.mode != "CMYK":
         chunks.append(png.chunk(b"iCCP", b"ICC profile\0\0" + zlib.compress(profile)))
     if dpi := image.info.get("dpi"):
         across, down = (round(float(dots) * _INCHES_A_METRE) % 2**31 for dots in dpi)
         chunks.append(png.chunk(b"pHYs", struct.pack(">IIB", across, down, 1)))
-    if exif := image.getexif():
-        chunks.append(png.exif_chunk(exif))
     return chunks

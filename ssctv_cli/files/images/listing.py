@@ -1,6 +1,7 @@
 """The image files of a folder or a zip."""
 
 import os
+from collections import Counter
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import lru_cache, partial
@@ -31,7 +32,7 @@ class Entry:
 
 def file_entry(path: str | Path, name: str) -> Entry:
     """The file at `path`, under the given name."""
-    return Entry(name, partial(open, path, "rb"))
+    return Entry(name, lambda: open(path, "rb"))
 
 
 def suffix(name: str) -> str:
@@ -71,6 +72,8 @@ def _is_image(name: str) -> bool:
 
 def _members(path: Path) -> list[Entry]:
     archive = open_zip(path)
+    if twice := [name for name, count in Counter(archive.namelist()).items() if count > 1]:
+        raise InputError(f"{path} holds several files called {twice[0]}; unpack it first")
     unpack = lru_cache(2)(archive.read)  # a stack is opened once for each of its pages
     return [
         Entry(member.filename.replace("\\", "/"), partial(lambda m: BytesIO(unpack(m)), member))

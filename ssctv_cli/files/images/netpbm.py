@@ -23,9 +23,13 @@ def decode(raw: bytes) -> Picture:
     if kind in (2, 3):
         values = np.array(re.sub(_COMMENT, b"", body).split(), stored)
     else:
+        if header[0].endswith(b"\r") and len(body) == count * stored.itemsize + 1:
+            body = body.removeprefix(b"\n")  # a header written on Windows
         values = np.frombuffer(body, stored, len(body) // stored.itemsize)
     if len(values) < count:
         raise ValueError("the file is truncated")
+    if len(values) > 2 * count:
+        raise ValueError("it holds several images; save each as its own file")
     return Picture(values[:count].reshape(shape).astype(stored.newbyteorder("=")), float(white))
 
 

@@ -9,7 +9,6 @@ from ssctv_cli.core.types import Array
 
 MAX_PIXELS = 120_000_000
 MAX_VALUES = 4 * MAX_PIXELS
-ORIENTATION = 274  # the number of the tag, in both EXIF and TIFF
 
 
 @dataclass(frozen=True)

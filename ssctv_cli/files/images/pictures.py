@@ -21,7 +21,8 @@ LOSSLESS = {*_ENCODERS, *TIFF_SUFFIXES}
 TRANSPARENT = {".png", *TIFF_SUFFIXES}
 _DECODER_ERRORS = (
     *DAMAGED_ARCHIVE,
-    *(OSError, ValueError, SyntaxError, LookupError, OverflowError, RuntimeError, struct.error),
+    *(OSError, ValueError, TypeError, SyntaxError, LookupError, ArithmeticError, RuntimeError),
+    struct.error,
     Image.DecompressionBombError,
 )
 
@@ -57,7 +58,9 @@ def read_picture(entry: Entry, place: tiff.Place | None = None) -> Picture:
 
 def write_picture(path: Path, picture: Picture) -> None:
     """Save losslessly, in the format of the path's suffix, into a folder that exists."""
-    if suffix(path.name) in TIFF_SUFFIXES:
+    pixels = picture.pixels
+    is_plain = pixels.dtype.kind == "u" and pixels.itemsize <= 2 and pixels.shape[2] <= 4
+    if suffix(path.name) in TIFF_SUFFIXES or not is_plain:  # as the misnamed original was
         tiff.write(path, [picture])
     else:
         path.write_bytes(_ENCODERS[suffix(path.name)](picture))

@@ -1,15 +1,14 @@
 """PNG of any depth and layout. Pillow would cut 16-bit colour to 8 bits, so libpng decodes it."""
 
+import re
 import struct
 import zlib
 from collections.abc import Iterator
 
 import imagecodecs
 import numpy as np
-from PIL import Image
 
 from ssctv_cli.files.images.picture import (
-    ORIENTATION,
     Picture,
     check_extent,
     upright,
@@ -20,6 +19,8 @@ SIGNATURE = b"\x89PNG\r\n\x1a\n"
 _HEADER_END = 33
 _PIXEL_CHUNKS = {b"IHDR", b"PLTE", b"tRNS", b"IDAT", b"IEND"}
 _KEPT_CHUNKS = {b"iCCP", b"sRGB", b"gAMA", b"cHRM", b"cICP", b"pHYs", b"tEXt", b"zTXt", b"iTXt"}
+# Tag 274, of one short number, up to that number's low byte; in either byte order.
+_ORIENTATION_ENTRY = re.compile(rb"\x01\x12\0\x03\0\0\0\x01\0|\x12\x01\x03\0\x01\0\0\0")
 # Several times as fast as zlib's default, and on photos hardly larger.
 _FAST = {"strategy": imagecodecs.PNG.STRATEGY.RLE, "filter": imagecodecs.PNG.FILTER.UP}
 
@@ -35,9 +36,8 @@ def decode(raw: bytes) -> Picture:
         elif kind in _KEPT_CHUNKS:
             kept.append(whole)
         elif kind == b"eXIf":
-            (exif := Image.Exif()).load(whole[8:-4])
-            orientation = exif.get(ORIENTATION, 1)
-            kept.append(exif_chunk(exif))
+            orientation, exif = upright_exif(whole[8:-4])
+            kept.append(exif)
         elif kind == b"acTL" and int.from_bytes(whole[8:12]) > 1:
             raise ValueError("it is an animation; save its frames as files, or as a video")
     pixels = imagecodecs.png_decode(b"".join(essential))
@@ -47,7 +47,7 @@ def decode(raw: bytes) -> Picture:
 def encode(picture: Picture) -> bytes:
     """The picture with its colour profile, resolution, EXIF and text."""
     pixels = picture.pixels if picture.alpha is None else np.dstack([picture.pixels, picture.alpha])
-    raw = imagecodecs.png_encode(np.ascontiguousarray(pixels), level=1, **_FAST)
+    raw = imagecodecs.png_encode(np.array(pixels, order="C"), level=1, **_FAST)
     return b"".join([raw[:_HEADER_END], *picture.metadata.get("png", ()), raw[_HEADER_END:]])
 
 
@@ -56,10 +56,15 @@ def chunk(kind: bytes, data: bytes) -> bytes:
     return len(data).to_bytes(4) + kind + data + zlib.crc32(kind + data).to_bytes(4)
 
 
-def exif_chunk(exif: Image.Exif) -> bytes:
-    """EXIF for a picture that has been turned upright."""
-    exif.pop(ORIENTATION, None)
-    return chunk(b"eXIf", exif.tobytes().removeprefix(b"Exif\0\0"))
+def upright_exif(exif: bytes) -> tuple[int, bytes]:
+    """The orientation in an EXIF block, and the block as a chunk that says "upright".
+
+    That one byte is changed in place, since makers' notes do not survive being written anew.
+    """
+    block, orientation = bytearray(exif.removeprefix(b"Exif\0\0")), 1
+    if entry := _ORIENTATION_ENTRY.search(block):
+        orientation, block[entry.end()] = block[entry.end()], 1
+    return orientation, chunk(b"eXIf", bytes(block))
 
 
 def _chunks(raw: bytes) -> Iterator[tuple[bytes, bytes]]:

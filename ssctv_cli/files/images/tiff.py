@@ -5,20 +5,20 @@ from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple
 
 import numpy as np
-from PIL import Image
-from tifffile import COMPRESSION, PHOTOMETRIC, TIFF, TiffFile, TiffPage, TiffWriter
+from PIL.TiffImagePlugin import TiffImageFile
+from tifffile import COMPRESSION, PHOTOMETRIC, RESUNIT, TIFF, TiffFile, TiffPage, TiffWriter
 
 from ssctv_cli.core.types import Array
-from ssctv_cli.files.images.picture import ORIENTATION, Picture, check_extent, upright
+from ssctv_cli.files.images.picture import Picture, check_extent, upright
 
 SIGNATURES = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
 _ALPHA_KINDS = (1, 2)  # of an extra sample; the other kind, 0, is data
-_NO_DATA, _PROFILE = 42113, 34675
+_ORIENTATION, _PROFILE, _NO_DATA = 274, 34675, 42113
 _RECODED = (PHOTOMETRIC.PALETTE, PHOTOMETRIC.MINISWHITE)  # stored values are not those shown
 _JPEG = (COMPRESSION.JPEG, COMPRESSION.OJPEG, COMPRESSION.JPEG_LOSSY)
-# Tags that tell how the old file was stored, or point into it.
-_STORAGE_TAGS = {254, 255, 292, 293, 297, 320, 332, 347, *range(512, 522), *range(529, 533), 50674}
-_DROPPED_TAGS = {*TIFF.TAG_FILTERED, *_STORAGE_TAGS, ORIENTATION}
+# Tags that tell how the old file was stored, or point into it; 512 to 532 are those of JPEG.
+_STORAGE_TAGS = {254, 255, 280, 281, 292, 293, 297, 320, 332, 340, 341, 347, 50674}
+_DROPPED_TAGS = {*TIFF.TAG_FILTERED, *_STORAGE_TAGS, *range(512, 533), _ORIENTATION}
 _WRITER_ARGUMENTS = {270: "description", 296: "resolutionunit", 305: "software"}
 _RESOLUTION = (282, 283)
 _MAX_CLASSIC_BYTES = 2**31  # of pixels; past 4 GiB, a file must be a BigTIFF
@@ -27,7 +27,7 @@ _MAX_CLASSIC_BYTES = 2**31  # of pixels; past 4 GiB, a file must be a BigTIFF
 class Place(NamedTuple):
     """Where one image lies in a file, so that it can be read without passing all before it."""
 
-    index: int
+    number: int
     offset: int
     layer: int = 0  # in a page that is a volume
     mask_offset: int | None = None  # of the page that holds its transparency
@@ -60,7 +60,7 @@ def decode(stream: BinaryIO, place: Place) -> Picture:
         if place.mask_offset:
             shown = _page_at(file, place.mask_offset).asarray() != 0
             alpha = np.where(shown, white if alpha is None else alpha, 0).astype(pixels.dtype)
-        orientation = page.tags.valueof(ORIENTATION, 1)
+        orientation = page.tags.valueof(_ORIENTATION, 1)
         return Picture(
             upright(pixels, orientation),
             white,
@@ -105,9 +105,10 @@ def _bands(page: TiffPage, place: Place, stream: BinaryIO) -> tuple[Array, float
     """The page's (h, w, bands) pixels, their white, and their alpha."""
     colours = page.photometric
     if colours in (PHOTOMETRIC.YCBCR, PHOTOMETRIC.CIELAB) and page.compression not in _JPEG:
-        image = Image.open(stream, formats=["TIFF"])  # tifffile does not convert these
-        image.seek(place.index)
-        image.tag_v2.pop(ORIENTATION, None)
+        stream.seek(0)
+        image = TiffImageFile(stream)  # tifffile does not convert these
+        image.seek(place.number)
+        image.tag_v2.pop(_ORIENTATION, None)
         return np.asarray(image.convert("RGB")), 255.0, None
     if page.dtype is None or page.dtype.kind == "c":
         raise ValueError("its samples are not real numbers")
@@ -149,11 +150,13 @@ def _writer_arguments(page: TiffPage, is_same_shape: bool) -> dict[str, Any]:
         arguments[name] = arguments[name].encode() if isinstance(arguments[name], str) else None
     if page.is_shaped and not (is_same_shape and page.imagedepth == 1):
         arguments["description"] = None  # tifffile's note of the array's shape would be wrong
+    if arguments["resolutionunit"] not in tuple(RESUNIT):
+        arguments["resolutionunit"] = None
     resolution = tuple(page.tags.valueof(code, (0, 0)) for code in _RESOLUTION)
     return arguments | {
         "byteorder": page.parent.byteorder,  # that of the tags' packed values
         "photometric": page.photometric if is_grey else PHOTOMETRIC.RGB,
-        "planarconfig": page.planarconfig,
+        "planarconfig": "separate" if page.planarconfig == 2 else "contig",
         "resolution": resolution if np.all(resolution) else None,
         "extratags": [tag.astuple() for tag in page.tags if tag.code not in dropped],
     }
@@ -171,10 +174,10 @@ def _write_page(file: TiffWriter, picture: Picture) -> None:
     if picture.alpha is not None:
         alpha = picture.alpha.astype(pixels.dtype)
         pixels, extras = np.dstack([pixels, alpha]), [*extras, "unassalpha"]
-    layout = arguments.pop("planarconfig", 1)
+    layout = arguments.pop("planarconfig", "contig")
     if pixels.shape[2] == 1:
         pixels, layout = pixels[..., 0], None
-    elif layout == 2:  # band after band
+    elif layout == "separate":  # band after band
         pixels = np.moveaxis(pixels, 2, 0)
     file.write(
         pixels,

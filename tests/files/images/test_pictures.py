@@ -11,6 +11,7 @@ from PIL import Image, ImageOps, PngImagePlugin
 from ssctv_cli.errors import InputError
 from ssctv_cli.files.images import png
 from ssctv_cli.files.images.listing import file_entry
+from ssctv_cli.files.images.picture import Picture
 from ssctv_cli.files.images.pictures import page_places, read_picture, write_picture
 
 RNG = np.random.default_rng(0)
@@ -53,6 +54,8 @@ def test_png_with_one_transparent_colour(tmp_path, bits, bands):
     )
     picture = read(tmp_path / "a.png")
     np.testing.assert_allclose(picture.pixels / picture.white, values / (2**bits - 1))
+    grey = Picture(picture.pixels[..., 0].copy()[..., None], picture.white)
+    np.testing.assert_array_equal(png.decode(png.encode(grey)).pixels, grey.pixels)
     np.testing.assert_array_equal(picture.alpha == 0, (values == values[0, 0]).all(axis=2))
 
 
@@ -152,6 +155,8 @@ def test_netpbm_keeps_its_maximum(tmp_path, kind, white):
     bands = 3 if kind in (3, 6) else 1
     values = RNG.integers(white, size=(6, 8, bands)).astype(">u2" if white > 255 else "u1")
     body = values.tobytes() if kind > 4 else " ".join(map(str, values.flat)).encode()
-    (path := tmp_path / "a.pnm").write_bytes(f"P{kind}\r\n# 1 2\r\n8 6\n{white}\n".encode() + body)
+    (path := tmp_path / "a.pnm").write_bytes(
+        f"P{kind}\r\n# 1 2\r\n8 6\n{white}\r\n".encode() + body
+    )
     np.testing.assert_array_equal(read(path).pixels, values)
     assert rewritten(path).read_bytes().endswith(f"8 6\n{white}\n".encode() + values.tobytes())

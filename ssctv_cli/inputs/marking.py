@@ -1,0 +1,61 @@
+"""How a picture marks its own holes: read the marks, fill the holes, or mark new ones.
+
+Holes are (h, w, 1), or (h, w, bands) where the bands differ.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+
+from ssctv_cli.core.types import Array
+from ssctv_cli.files.images.picture import Picture, full_scale
+
+NAN = np.float32("nan")  # which makes floats of integers, but no wider than needed
+
+
+def has_value(pixels: Array, value: tuple[float, ...]) -> Array:
+    """Where (..., bands) `pixels` equal `value`: band by band, or (..., 1) if it is a colour.
+
+    One number is a colour if there are three bands and a colour can have it: 0 is then black,
+    and the zeros in pure red are no holes.
+    """
+    with np.errstate(over="ignore"):
+        equal = pixels == np.array(value, pixels.dtype if pixels.dtype.kind == "f" else float)
+    is_shade = pixels.shape[-1] == 3 and (pixels.dtype.kind == "u" or 0 <= value[0] <= 255)
+    if len(value) == 1 and not is_shade:
+        return equal
+    return np.logical_and.reduce(list(np.moveaxis(equal, -1, 0)))[..., None]
+
+
+def declared_holes(picture: Picture) -> Array:
+    """What the file itself marks: whatever is not fully opaque, is NaN, or is its no-data value."""
+    pixels, alpha = picture.pixels, picture.alpha
+    holes = np.zeros(pixels.shape[:2], bool) if alpha is None else ~(alpha >= picture.white)
+    holes = holes[..., None]
+    if pixels.dtype.kind == "f":
+        holes = holes | np.isnan(pixels)
+    return holes if picture.no_data is None else holes | has_value(pixels, (picture.no_data,))
+
+
+def filled(picture: Picture, holes: Array, values: Array) -> Picture:
+    """The picture with `values` in its holes, as near as its type allows, and no transparency."""
+    kind = picture.pixels.dtype
+    if kind.kind in "iu":
+        least, most = np.iinfo(kind).min, np.iinfo(kind).max
+        most = min(most, int(picture.white)) if kind.kind == "u" else most
+        values = (values if values.dtype == kind else np.rint(values)).clip(least, most)
+        if (gap := picture.no_data) is not None and least <= gap <= most:  # would read as a hole
+            values = np.where(values == gap, int(gap + 1 if gap < most else gap - 1), values)
+    pixels = picture.pixels.copy()
+    np.copyto(pixels, values, casting="unsafe", where=holes)
+    return replace(picture, pixels=pixels, alpha=None)
+
+
+def cut_out(picture: Picture, holes: Array) -> Picture:
+    """The picture with its holes transparent or, if its type has no white, NaN."""
+    pixels = picture.pixels
+    if pixels.dtype.kind != "u":
+        return replace(picture, pixels=np.where(holes, NAN, pixels), alpha=None)
+    seen = ~holes.max(axis=2)
+    alpha = seen * pixels.dtype.type(full_scale(pixels))
+    return replace(picture, pixels=pixels * seen[..., None], alpha=alpha)
