@@ -43,7 +43,7 @@ def fetch(name: str, data_dir: Path, mirror: str | None = None) -> Path:
         shown = " and ".join(map(str, place))
         try:
             content = _verified(source, _members(source, place))
-        except (OSError, ValueError, *DAMAGED_ARCHIVE) as error:
+        except (OSError, ValueError, LookupError, *DAMAGED_ARCHIVE) as error:
             failures.append(f"{shown} ({_reason(error)})")
             continue
         log.info("%s: verified %s", name, shown)
@@ -114,8 +114,9 @@ def _members(source: Source, place: Place) -> Files:
             files[name] = raw
             continue
         archive = zipfile.ZipFile(BytesIO(raw))
-        small = [m.filename for m in archive.infolist() if m.file_size <= MAX_MEMBER_BYTES]
-        files |= {m.name: archive.read(str(m)) for m in _wanted(source, map(PurePosixPath, small))}
+        small = (member for member in archive.infolist() if member.file_size <= MAX_MEMBER_BYTES)
+        members = {PurePosixPath(member.filename): member for member in small}
+        files |= {path.name: archive.read(members[path]) for path in _wanted(source, members)}
     return dict(sorted(files.items()))
 
 

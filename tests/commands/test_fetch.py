@@ -19,7 +19,7 @@ from ssctv_cli.files.saved_arrays import content_digest
 IMAGES = balls(2, 3, side=32)[0]
 
 
-def archive(images, prefix="some/depth/"):
+def archive(images, prefix="./some/depth/"):
     with zipfile.ZipFile(buffer := BytesIO(), "w") as packed:
         for i, image in enumerate(images):
             with packed.open(f"{prefix}obj{1 + i // 3}__{i % 3}.png", "w") as member:
