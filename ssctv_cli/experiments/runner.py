@@ -28,18 +28,20 @@ def run_cells(
 
     With `force`, stored trials are run again.
     """
-    store.show([cell.description for cell in cells])
-    if candidates := [each for cell in cells if cell.variant.grid for each in _candidates(cell)]:
+    # The cells take their places first, which refuses a run that would mix protocols.
+    store.show([(_tuned(cell, store, sure=True) or cell).description for cell in cells])
+    if candidates := [each for cell in cells for each in _candidates(cell)]:
         for line in _complete(candidates, "tuning trials", store, processes, scheduler, force)[:1]:
             log.warning("a setting that fails is not picked; the first is %s", line)
-        cells = [_tuned(cell, store) if cell.variant.grid else cell for cell in cells]
+        cells = [_tuned(cell, store) or cell for cell in cells]
         store.show([cell.description for cell in cells])
     return _complete(cells, "trials", store, processes, scheduler, force)
 
 
 def _candidates(cell: Cell) -> list[Cell]:
     """The cell at each point of its grid, on the trials that are set aside for tuning."""
-    assert cell.condition.tuning
+    if not (cell.variant.grid and cell.condition.tuning):
+        return []
     fixed = replace(cell.variant, grid={})
     return [
         Cell(cell.condition.tuning, replace(fixed.at(p), name=f"{fixed.name} ({spelled(p)})"))
@@ -47,10 +49,15 @@ def _candidates(cell: Cell) -> list[Cell]:
     ]
 
 
-def _tuned(cell: Cell, store: Store) -> Cell:
-    """The cell at the point of its grid with the least mean error; the first of equals."""
+def _tuned(cell: Cell, store: Store, sure: bool = False) -> Cell | None:
+    """The cell at the point of its grid with the least mean error; the first of equals.
+
+    None if it has no grid or, with `sure`, if the store lacks the error of any point.
+    """
     candidates, grid = _candidates(cell), points(cell.variant.grid)
     errors = [_mean_error(candidate, store) for candidate in candidates]
+    if not errors or (sure and None in errors):
+        return None
     best = min(range(len(grid)), key=lambda i: (errors[i] is None, errors[i]))
     on = candidates[0].condition
     record: dict[str, Any] = {"grid": cell.variant.grid, "sce": errors, "chosen": grid[best]}
@@ -60,7 +67,7 @@ def _tuned(cell: Cell, store: Store) -> Cell:
 
 
 def _mean_error(cell: Cell, store: Store) -> float | None:
-    """None if a trial failed."""
+    """None if a trial failed, or has not run."""
     finished, names = store.finished(cell.key), cell.condition.trials.names
     if not finished.keys() >= set(names):
         return None

@@ -152,3 +152,14 @@ def test_a_method_that_kills_its_worker_fails_alone(run, experiment, trials, mon
     monkeypatch.setattr("ssctv_cli.experiments.runner.spread", spread)
     run(experiment(methods=[{"method": m, "fill": "zero"} for m in ("lsr", "tsc")], trials=1))
     assert list(trials()["sce"].isna()) == [True, False] and "killed" in trials()["error"][0]
+
+
+def test_a_run_stopped_while_tuning_leaves_the_tuned_rows(
+    ssctv, run, experiment, mine, out, trials
+):
+    mine("def stop(X, n_clusters, a): raise KeyboardInterrupt")
+    methods = [{"method": "tsc", "tune": {"n_links": [3, 4]}}]
+    run(experiment(methods=methods))
+    methods += [{"method": "mine.stop", "tune": {"a": [1]}}]
+    assert "Aborted" in run(experiment(methods=methods)).stderr
+    assert ssctv("table", out).exit_code == 0 and list(trials()["method"]) == ["tsc"] * 3
