@@ -1,5 +1,7 @@
 """The `ssctv` command, and the one place where errors become exit codes."""
 
+import atexit
+import gc
 import logging
 from importlib import import_module
 from pathlib import Path
@@ -39,5 +41,8 @@ class Commands(click.Group):
 @click.version_option(package_name="ssctv")
 def main() -> None:
     """Cluster and restore images with missing pixels."""
+    # The collector's passes over the libraries' objects would take a quarter of a short run.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
     logging.basicConfig(format="%(message)s", force=True)
     logging.getLogger("ssctv_cli").setLevel(logging.INFO)

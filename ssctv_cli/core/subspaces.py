@@ -1,23 +1,32 @@
 """The subspaces that samples span."""
 
 import numpy as np
+from scipy.linalg import solve_triangular
 
 from ssctv_cli.core.types import Array
 
 
-def subspace_basis(members: Array) -> Array:
-    """Orthonormal rows that span `members`, up to noise.
+def subspace_dimension(members: Array) -> int:
+    """The dimension that `members` span, up to noise.
 
-    Exactly low-rank data gives its rank. Otherwise the basis keeps the singular values above
+    Exactly low-rank data gives its rank. Otherwise it counts the singular values above
     Gavish and Donoho's (2014) threshold for white noise of unknown level.
     """
-    axes, spread = left_singular(members.T / (np.abs(members).max() or 1))
+    squares = np.linalg.eigvalsh(_smaller_gram(members / (np.abs(members).max() or 1)))
+    spread = np.sqrt(squares[_above_rounding(squares)])
     rank = len(spread)
     if rank and (rank == min(members.shape) or spread[-1] < 1e-2 * spread[0]):
         aspect = min(members.shape) / max(members.shape)
         noise = np.polyval([0.56, -0.95, 1.82, 1.43], aspect) * np.median(spread)
         rank = max(int((spread > noise).sum()), 1)
-    return axes[:, :rank].T
+    return rank
+
+
+def subspace_basis(members: Array) -> Array:
+    """Orthonormal rows that span `members`, up to noise."""
+    return left_singular(members.T / (np.abs(members).max() or 1))[0][
+        :, : subspace_dimension(members)
+    ].T
 
 
 def left_singular(samples: Array) -> tuple[Array, Array]:
@@ -25,20 +34,36 @@ def left_singular(samples: Array) -> tuple[Array, Array]:
 
     The smaller Gram matrix gives them several times faster than an SVD.
     """
-    rows = samples.astype(float)
-    is_tall = len(rows) > rows.shape[1]
-    squares, vectors = np.linalg.eigh(rows.T @ rows if is_tall else rows @ rows.T)
-    kept = np.flatnonzero(squares > 1e-12 * squares[-1])[::-1]
+    squares, vectors = np.linalg.eigh(_smaller_gram(samples))
+    kept = _above_rounding(squares)
     values, vectors = np.sqrt(squares[kept]), vectors[:, kept]
-    return rows @ vectors / values if is_tall else vectors, values
+    return vectors if len(vectors) == len(samples) else samples @ vectors / values, values
+
+
+def _smaller_gram(samples: Array) -> Array:
+    rows = samples.astype(float)
+    return rows.T @ rows if len(rows) > rows.shape[1] else rows @ rows.T
+
+
+def _above_rounding(squares: Array) -> Array:
+    """Of ascending eigenvalues, the places of those that float32 can tell from zero, descending."""
+    return np.flatnonzero(squares > 1e-12 * squares[-1])[::-1]
 
 
 def principal_axes(rows: Array, count: int) -> tuple[Array, Array]:
-    """The mean, and columns that roughly span the `count` directions of greatest variance."""
-    sample = rows[:: len(rows) // 2000 + 1]
-    mean = sample.mean(axis=0)
-    centred = sample - mean
-    axes = np.random.default_rng(0).standard_normal((len(mean), count), dtype=np.float32)
-    for _ in range(3):
-        axes = np.linalg.qr(centred.T @ (centred @ axes))[0]
-    return mean, axes
+    """The mean, and orthonormal columns that roughly span the `count` widest directions.
+
+    Subspace iteration from a random start (Halko, Martinsson and Tropp 2011).
+    """
+    mean = rows.mean(axis=0)
+    centred = rows - mean
+    axes = centred.T @ np.random.default_rng(0).standard_normal((len(rows), count), np.float32)
+    return mean, _orthonormal(centred.T @ _orthonormal(centred @ axes))
+
+
+def _orthonormal(columns: Array) -> Array:
+    """By Cholesky, several times faster than QR. Dependent columns come out shorter."""
+    tall = columns.astype(float)
+    gram = tall.T @ tall
+    gram[np.diag_indices_from(gram)] += 1e-12 * np.trace(gram) + 1e-30
+    return solve_triangular(np.linalg.cholesky(gram), tall.T, lower=True).T.astype(np.float32)

@@ -1,6 +1,7 @@
 """The pipeline that all methods share: fill, self-express, build the graph, cut it."""
 
 import warnings
+from collections.abc import Iterator
 from typing import Any, Self
 
 import numpy as np
@@ -11,10 +12,10 @@ from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import check_is_fitted
 
 from ssctv_cli.core.copies import merge_copies
-from ssctv_cli.core.graphs.links import cluster_weights, components, margins
+from ssctv_cli.core.graphs.links import components, indicators, margins
 from ssctv_cli.core.graphs.spectral import Cut, by_first_appearance, cut_graph
 from ssctv_cli.core.repair.fills import mean_fill
-from ssctv_cli.core.subspaces import subspace_basis
+from ssctv_cli.core.subspaces import subspace_basis, subspace_dimension
 from ssctv_cli.core.types import Array, Expression, Matrix, Shape
 from ssctv_cli.errors import InputError
 from ssctv_cli.estimators.checks import check_coverage, check_integer, read_samples
@@ -37,6 +38,10 @@ class SubspaceClustering(ClusterMixin, BaseEstimator):
     def check_parameters(self) -> None:
         """Refuse the method's own parameters by name."""
 
+    def _with_holes(self, rows: Array, image_shape: tuple[int, ...] | None) -> Array:
+        """The user's rows, with NaN in all that the method takes for missing."""
+        return rows
+
     def _express(self, samples: Array, shape: Shape | None) -> Expression:
         """Fill the holes, and write each sample with the others."""
         raise NotImplementedError
@@ -56,7 +61,7 @@ class SubspaceClustering(ClusterMixin, BaseEstimator):
         return Expression(nothing, mean_fill(sample, shape)), Cut(nothing, np.zeros(1, int))
 
     def _confidence(self, cut: Cut) -> Array:
-        return margins(cluster_weights(cut.graph, cut.labels), cut.labels)
+        return margins(cut.graph @ indicators(cut.labels), cut.labels)
 
     def check_size(self, n_samples: int, n_features: int) -> None:
         """Refuse what the method cannot hold. Callers may ask before they load any data."""
@@ -77,6 +82,8 @@ class SubspaceClustering(ClusterMixin, BaseEstimator):
         self.check_parameters()
         rows, given_shape, image_shape = read_samples(self, X, self.image_shape, reset=True)
         self.check_size(*rows.shape)
+        rows = self._with_holes(rows, image_shape)
+        self.holes_ = np.isnan(rows).reshape(given_shape)
         layout, samples = solver_samples(rows, image_shape)
         self._layout = layout
 
@@ -134,18 +141,24 @@ class SubspaceClustering(ClusterMixin, BaseEstimator):
         self.representation_matrix_ = copies @ expression.coefficients @ shares
         self.affinity_matrix_ = shares.T @ cut.graph @ shares
 
+    def _restored_rows(self) -> Array:
+        """The distinct samples after their repair, in the user's units."""
+        return self.restored_[self._originals].reshape(len(self._originals), -1)
+
+    def _members(self) -> Iterator[Array]:
+        check_is_fitted(self)
+        rows, labels = self._restored_rows(), self.labels_[self._originals]
+        return (rows[labels == k] for k in range(self.n_clusters_))
+
     @property
     def subspace_bases_(self) -> list[Array]:
         """For each cluster, orthonormal rows that span its restored samples."""
-        check_is_fitted(self)
-        rows = self.restored_[self._originals].reshape(len(self._originals), -1)
-        labels = self.labels_[self._originals]
-        return [subspace_basis(rows[labels == k]) for k in range(self.n_clusters_)]
+        return [subspace_basis(members) for members in self._members()]
 
     @property
     def subspace_dims_(self) -> Array:
         """The dimension of each cluster's subspace."""
-        return np.array([len(basis) for basis in self.subspace_bases_])
+        return np.array([subspace_dimension(members) for members in self._members()])
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

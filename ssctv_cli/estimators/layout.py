@@ -69,9 +69,7 @@ def solver_samples(rows: Array, image_shape: tuple[int, ...] | None) -> tuple[La
 
 def _without_wild_values(rows: Array, are_images: bool) -> Array:
     """`rows` with holes in place of their wild values."""
-    wild = wild_values(rows)
-    if not are_images and wild.any():  # a feature or a vector may have a scale of its own
-        wild &= (wild.mean(axis=0) < 0.5) & (wild.mean(axis=1, keepdims=True) < 0.5)
+    wild = wild_values(rows, are_images)
     if not wild.any():
         return rows
     example = rows[wild][0]

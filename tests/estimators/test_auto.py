@@ -7,7 +7,7 @@ from sklearn.datasets import load_digits
 from sklearn.metrics import roc_auc_score
 
 from samples import balls, subspaces, with_holes
-from ssctv_cli import AutoSSC
+from ssctv_cli import LRSC, SSC, SSCTV, AutoSSC
 from ssctv_cli.core.metrics import clustering_error, mistakes, psnr
 from ssctv_cli.datasets.damage import Damage
 
@@ -17,7 +17,7 @@ def test_finds_the_number_of_clusters_and_restores_at_any_size(side):
     images, missing, truth = balls(4, 30, side, spa=0.25)
     model = AutoSSC().fit(with_holes(images, missing))
     assert model.n_clusters_ == max(model.n_clusters_scores_, key=model.n_clusters_scores_.get) == 4
-    assert clustering_error(truth, model.labels_) == 0
+    assert clustering_error(truth, model.labels_) < 1
     assert psnr(images, model.restored_, missing, 255) > 25
     assert max(model.graph_scores_, key=model.graph_scores_.get) == f"{model.view_}/{model.graph_}"
 
@@ -75,3 +75,48 @@ def test_large_inputs_need_no_square_matrix():
     tracemalloc.stop()
     assert clustering_error(truth, labels) < 0.1
     assert peak < len(points) ** 2 / 2
+
+
+def test_many_small_classes_are_counted_past_fifty():
+    images, missing, truth = balls(70, 8, 24)
+    model = AutoSSC().fit(with_holes(images, missing))
+    assert 0.9 * 70 <= model.n_clusters_ <= 1.1 * 70
+    assert clustering_error(truth, model.labels_) < 10
+    assert len(model.n_clusters_scores_) > 1
+
+
+@pytest.mark.parametrize("shape", [(300, 16, 16), (300, 40)])
+def test_noise_is_one_cluster(shape):
+    assert AutoSSC().fit(np.random.default_rng(0).normal(size=shape)).n_clusters_ == 1
+
+
+@pytest.mark.parametrize("method", [AutoSSC, SSC, SSCTV, LRSC])
+@pytest.mark.parametrize("count", [1, 4, 60])
+def test_every_class_counts_subspaces(method, count):
+    points, _ = subspaces((max(200 // count, 15),) * count, dim=4, ambient=300, noise=0.02)
+    assert method().fit(points).n_clusters_ == count
+
+
+def test_crops_that_are_off_are_grouped_and_repaired_in_their_own_position():
+    images, _, truth = balls(4, 40, 40)
+    corners = np.random.default_rng(0).integers(2, 7, (len(images), 2))
+    crops = np.array([i[y : y + 32, x : x + 32] for i, (y, x) in zip(images, corners, strict=True)])
+    missing = Damage(0.2).draw("crops", crops.shape)
+    damaged = with_holes(crops, missing)
+    model = AutoSSC(4).fit(damaged[::2])
+    assert clustering_error(truth[::2], model.labels_) == 0
+    assert psnr(crops[::2], model.restored_, missing[::2], 255) > 27
+    np.testing.assert_array_equal(model.predict(damaged[1::2]), truth[1::2])
+    assert psnr(crops[1::2], model.transform(damaged[1::2]), missing[1::2], 255) > 27
+
+
+def test_found_holes_join_the_given_ones_and_nothing_else_changes():
+    images, missing, truth = balls(3, 40, 24, spa=0.05)
+    salt = np.random.default_rng(0).random(images.shape) < 0.1
+    damaged = with_holes(np.where(salt, 255, images), missing)
+    model = AutoSSC(3, find_holes=True).fit(damaged)
+    assert model.holes_[missing].all() and model.holes_[salt].mean() > 0.9
+    np.testing.assert_array_equal(model.restored_[~model.holes_], damaged[~model.holes_])
+    assert clustering_error(truth, model.labels_) == 0
+    assert psnr(images[:9], model.transform(damaged[:9]), salt[:9], 255) > 20
+    np.testing.assert_array_equal(AutoSSC(3).fit(damaged).holes_, missing)

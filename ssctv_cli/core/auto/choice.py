@@ -1,94 +1,113 @@
-"""SSC-Auto's choice among graphs and their cuts. docs/ssc-auto.md gives the reasons."""
+"""SSC-Auto's choice of a view, a number of clusters and a cut; see docs/ssc-auto.md."""
 
 from dataclasses import dataclass
+from functools import partial
+from typing import TypeVar
 
 import numpy as np
 
-from ssctv_cli.core.auto.count import count_scores
-from ssctv_cli.core.auto.view_graphs import BROAD, FINE, Scale, View
-from ssctv_cli.core.graphs.eigen import leading_eigenpairs
-from ssctv_cli.core.graphs.links import (
-    cluster_weights,
-    components,
-    join_components,
-    margins,
-)
-from ssctv_cli.core.graphs.partitions import (
-    candidate_partitions,
-    coding_length,
-    leaks,
-    vectors_needed,
-)
+from ssctv_cli.core.auto.judging import cut_cost, mean_leak, unexplained
+from ssctv_cli.core.auto.spaces import Space
+from ssctv_cli.core.graphs.count import N_LINKS, count_scores
+from ssctv_cli.core.graphs.links import components, indicators, join_components, margins
+from ssctv_cli.core.graphs.merging import Links, coarsest, partitions
 from ssctv_cli.core.graphs.spectral import Cut
 from ssctv_cli.core.metrics import mistakes
 from ssctv_cli.core.repair.completion import Donors
 from ssctv_cli.core.types import Array
 
-IMAGE_GRAPHS = {"shape": (BROAD, FINE), "contrast": (BROAD,), "pixels": (BROAD,)}
-VECTOR_GRAPHS = {"pixels": (BROAD, FINE)}
-_CLEAN_CUT = 0.0015  # leaks below this are all equally good
+Key = TypeVar("Key")
+_POWERS = (0.1, 0.4, 0.7, 1.0)  # from cuts of even sizes to cuts with the cleanest borders
+_LINKED_SHARE = 0.8  # of an average cluster; more links than it has members would have to leave it
+_FEWEST_LINKS = 3
+_GUESSED_SIZE = 15  # of a cluster, before any is counted
+_HEAD_START = 0.12  # of the shape view, which is seldom far wrong where the others look as good
 
 
 @dataclass
 class Choice:
-    view: View
-    scale: Scale
+    """What SSC-Auto settled on."""
+
+    space: Space
+    n_links: int
     cut: Cut
-    graph_scores: dict[str, float]
+    scores: dict[Space, float]
     rivals: list[Array]  # the graph's candidate partitions, the chosen one among them
 
     def confidence(self) -> Array:
-        """High where nearby votes are clear, rival partitions agree, and little was missing."""
-        graph, labels = self.view.graphs[BROAD], self.cut.labels
-        near = cluster_weights(graph, labels)
-        votes = near + graph @ (near / near.sum(axis=1, keepdims=True))
+        """High where nearby votes are clear, rival partitions agree, and little was missing.
+
+        A tight group in the wrong cluster has clear votes too, but a finer cut sets it apart first.
+        """
+        graph, labels = self.cut.graph, self.cut.labels
+        near = graph @ indicators(labels)
+        votes = near + graph @ (near / near.sum(axis=1)[:, None])
+        count = min(labels.max() * 5 // 4 + 2, len(labels))
+        finer = coarsest(Links.of(graph), np.arange(len(labels)), count, _POWERS[-1])
         agreement = np.mean([~mistakes(labels, rival) for rival in self.rivals], axis=0)
-        return margins(votes, labels) * np.sqrt(self.view.donors.observed) * agreement
+        agreement *= np.where(mistakes(labels, finer), 0.5, 1)
+        return margins(votes, labels) * np.sqrt(self.space.donors.observed) * agreement
 
 
-def choose(
-    filled: Array, donors: Donors, count: int | None, seed: int, only: str | None = None
-) -> Choice:
-    """Pick the graph that parts most clearly into `count` clusters, then its best cut."""
-    graphs = IMAGE_GRAPHS if donors.shape else VECTOR_GRAPHS
-    graphs = {only: (BROAD, FINE)} if only else graphs
-    # More links than a cluster has members would have to leave it. Unknown counts are taken as 3.
-    most_links = max(len(filled) // (2 * (count or 3)), FINE.n_links)
-    views = [View(name, scales, filled, donors, most_links) for name, scales in graphs.items()]
-    evidence = {} if count else count_scores(views)
-    count = count or max(evidence, key=evidence.__getitem__)
-
-    options = [(v, scale, *_cuts(v, scale, count, seed)) for v in views for scale in v.scales]
-    best, scale, partitions, _ = max(options, key=lambda option: option[3])
-    graph = best.graphs[scale]
-
-    def cost(labels: Array) -> float:
-        leak = float(leaks(graph, labels) @ np.bincount(labels)) / len(labels)
-        length = coding_length(best.points, donors.observed**2, labels)
-        return length + 0.75 * np.log(leak + _CLEAN_CUT)
-
-    labels = min(partitions, key=cost) if len(partitions) > 1 else partitions[0]
-    scores = {f"{v.name}/{s.name}": score for v, s, _, score in options}
-    return Choice(best, scale, Cut(graph, labels, evidence), scores, partitions)
+def choose(donors: Donors, count: int | None, only: str | None = None) -> Choice:
+    """Cluster the completed samples in the view that suits them, or in the `only` one."""
+    spaces = _spaces(donors, only)
+    evidence = {} if count else _count_evidence(spaces)
+    count = count or _best(evidence)
+    scores = _view_scores(spaces, count)
+    space = _best(scores)
+    n_links = int(np.clip(_LINKED_SHARE * len(donors.atoms) / count, _FEWEST_LINKS, N_LINKS))
+    graph = space.graph(n_links)
+    links, (n_components, component) = Links.of(graph), components(graph)
+    if n_components >= count:
+        rivals = [join_components(component, space.atoms, count)]
+    else:
+        rivals = partitions(links, count, _POWERS)
+    labels = min(rivals, key=partial(cut_cost, links))
+    return Choice(space, n_links, Cut(graph, labels, evidence), scores, rivals)
 
 
-def _cuts(v: View, scale: Scale, count: int, seed: int) -> tuple[list[Array], float]:
-    """A graph's candidate partitions, and its score.
+def _spaces(donors: Donors, only: str | None) -> list[Space]:
+    """Contrast ignores lighting as it is, and a learned metric would bring that back."""
+    if donors.shape is None:
+        return [Space("pixels", donors, learns=False)]
+    has_colour = donors.atoms.shape[1] > donors.shape[0] * donors.shape[1]
+    views = [only] if only else ["shape", "texture", "contrast", *["pixels"] * has_colour]
+    return [Space(view, donors, learns=view != "contrast") for view in views]
 
-    A good graph has a partition that leaks little, also in the view's broad graph, which exposes
-    a fine graph's loose fragments; and it offers no further cut, so its next eigenvalue is far.
-    """
-    graph = v.graphs[scale]
-    values, vectors = leading_eigenpairs(graph, vectors_needed(count), tol=1e-3)
-    n_components, component = components(graph)
-    partitions = [join_components(component, v.features, count)] if n_components >= count else []
-    if not (partitions and (scale == BROAD or count == 1)):
-        partitions += candidate_partitions(graph, vectors, count, seed)
-    partitions = [labels for labels in partitions if labels.max() + 1 == count] or partitions
 
-    def leak(labels: Array) -> float:
-        own, broad = (leaks(g, labels).mean() + _CLEAN_CUT for g in (graph, v.graphs[BROAD]))
-        return float(own * broad)
+def _count_evidence(spaces: list[Space]) -> dict[int, float]:
+    """Count in the view that suits a guess, and again in the view that suits that count."""
+    count, tried = max(len(spaces[0].trust) // _GUESSED_SIZE, 2), []
+    while count > 1 and (space := _best(_view_scores(spaces, count))) not in tried:
+        tried.append(space)
+        # Few links show small clusters, and the sketch lacks the splits that a metric invents.
+        evidence = count_scores(space.graph(N_LINKS), space.graph(N_LINKS // 2 + 1), space.sketch())
+        count = _best(evidence)
+    return evidence
 
-    gap = max(1 - values[count], 0) + 1e-4 if count < len(values) else 1
-    return partitions, float(np.log(gap**0.4 / min(map(leak, partitions))))
+
+def _best(scores: dict[Key, float]) -> Key:
+    return max(scores, key=scores.__getitem__)
+
+
+def _view_scores(spaces: list[Space], count: int) -> dict[Space, float]:
+    """-log(unexplained x leak) of a quick partition in each view."""
+    if len(spaces) == 1:
+        return {spaces[0]: 0.0}
+    misses, leaks = {}, {}
+    for space in spaces:
+        links = Links.of(space.sketch())
+        singles = np.arange(len(space.trust))
+        quick = (coarsest(links, singles, max(count, 2), power) for power in _POWERS[::2])
+        labels = min(quick, key=partial(cut_cost, links))
+        misses[space] = unexplained(space.points, labels)
+        if space.learns:
+            leaks[space] = mean_leak(links, labels)
+    # A graph without a metric leaks less whatever its clusters are, so that does not count.
+    worst = max(leaks.values())
+    return {
+        space: _HEAD_START * (space.view == "shape")
+        - float(np.log(max(misses[space], 1e-6) * leaks.get(space, worst)))
+        for space in spaces
+    }

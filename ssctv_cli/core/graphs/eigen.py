@@ -15,39 +15,51 @@ _MAX_GAIN = 1e4  # a filter that amplifies more would wash the weaker vectors ou
 def leading_eigenpairs(graph: Matrix, count: int, tol: float = 1e-4) -> tuple[Array, Array]:
     """The `count` largest eigenvalues of D^-1/2 W D^-1/2, descending, and their vectors.
 
-    Sparse graphs use Chebyshev-filtered subspace iteration (Zhou and Saad), until every
-    residual is below `tol`. Being a block method, it finds each copy of a repeated eigenvalue,
-    which a disconnected graph has and Lanczos can miss.
+    Sparse graphs are solved until every residual is below `tol`, and by LAPACK if that stalls.
     """
     n = graph.shape[0]
     count = min(count, n)
     degrees = np.asarray(graph.sum(axis=1), dtype=float)
     scale = 1 / np.sqrt(np.where(degrees > 0, degrees, 1))
-    width = -(-(count + 6) // 16) * 16
-    if isinstance(graph, np.ndarray) or n <= 4 * width or graph.nnz > n * n // 4:
-        dense = graph if isinstance(graph, np.ndarray) else graph.toarray()
-        values, vectors = scipy.linalg.eigh(
-            dense * scale * scale[:, None], subset_by_index=(n - count, n - 1), driver="evx"
-        )
-        return values[::-1], vectors[:, ::-1]
+    width = -(-(count + 6) // 16) * 16  # a few spare vectors, in whole processor registers
+    if not isinstance(graph, np.ndarray):
+        is_worth_it = n > 4 * width and graph.nnz <= n * n // 4
+        if is_worth_it and (found := _iterate(graph, scale, count, width, tol)):
+            return found
+        graph = graph.toarray()
+    values, vectors = scipy.linalg.eigh(
+        graph * scale * scale[:, None], subset_by_index=(n - count, n - 1), driver="evx"
+    )
+    return values[::-1], vectors[:, ::-1]
 
+
+def _iterate(
+    graph: csr_array, scale: Array, count: int, width: int, tol: float
+) -> tuple[Array, Array] | None:
+    """Chebyshev-filtered subspace iteration (Zhou and Saad), or None if it does not converge.
+
+    SciPy's `eigsh` can miss the repeated eigenvalues of a disconnected graph, and its `lobpcg`
+    takes three to eight times as long.
+    """
+    n = graph.shape[0]
     weights = graph.data * scale[graph.indices] * np.repeat(scale, np.diff(graph.indptr))
     starts, columns = graph.indptr.astype(np.int32), graph.indices.astype(np.int32)
     operator = csr_array((weights.astype(np.float32), columns, starts), shape=(n, n))
     block = np.random.default_rng(0).standard_normal((n, width), dtype=np.float32)
-    edge = 0.5
+    edge = 0.5  # eigenvalues below this are damped
     for _ in range(_MAX_ROUNDS):
-        growth = np.arccosh((3 - edge) / (1 + edge))  # a degree, of the eigenvalue 1
+        growth = np.arccosh((3 - edge) / (1 + edge))  # log of the gain of eigenvalue 1, per degree
         degree = int(np.clip(np.log(2 * _MAX_GAIN) / growth, 2, _MAX_DEGREE))
         block = _filter(starts, columns, operator.data, block, edge, degree)
         values, block, residuals = _rayleigh_ritz(operator, block)
         if residuals[:count].max() < tol:
-            break
+            return values[:count], block[:, :count].astype(float)
         edge = float(np.clip(min(values[-1], values[count - 1] - 1e-3), -0.9, 0.999))
-    return values[:count], block[:, :count].astype(float)
+    return None
 
 
 def _rayleigh_ritz(operator: csr_array, block: Array) -> tuple[Array, Array, Array]:
+    """The best eigenvalues and vectors within the block's span, and their residuals' lengths."""
     basis = block.astype(float)
     spread, axes = np.linalg.eigh(basis.T @ basis)
     block = (basis @ (axes / np.sqrt(np.maximum(spread, 1e-14 * spread[-1])))).astype(np.float32)

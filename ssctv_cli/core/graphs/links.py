@@ -57,6 +57,7 @@ def interaction_graph(coefficients: Array, power: float) -> Array:
 
 
 def components(graph: Matrix) -> tuple[int, Array]:
+    """The number of connected parts, and each sample's part."""
     if isinstance(graph, np.ndarray) and graph.all():
         return 1, np.zeros(len(graph), int)
     return connected_components(csr_array(graph), directed=False)
@@ -74,14 +75,19 @@ def join_components(component: Array, features: Array, count: int) -> Array:
     return np.unique(labels, return_inverse=True)[1]
 
 
+def indicators(labels: Array) -> csr_array:
+    """The matrix of samples by clusters with a 1 for each member."""
+    return csr_array((np.ones(len(labels), np.float32), labels, np.arange(len(labels) + 1)))
+
+
 def cluster_weights(graph: Matrix, labels: Array) -> Array:
     """For each sample, the weight of its links into each cluster."""
     return graph @ np.eye(labels.max() + 1, dtype=graph.dtype)[labels]
 
 
-def margins(weights: Array, labels: Array) -> Array:
-    """From 0 to 1: how far each sample's own cluster leads the next one in `weights`."""
-    rows = np.arange(len(labels))
-    own, rivals = weights[rows, labels], weights.copy()
-    rivals[rows, labels] = 0
-    return np.clip((own - rivals.max(axis=1)) / np.maximum(weights.sum(axis=1), 1e-30), 0, 1)
+def margins(votes: Matrix, labels: Array) -> Array:
+    """From 0 to 1: how far each sample's own cluster leads the next one in its row of `votes`."""
+    votes = csr_array(votes)
+    own = votes * indicators(labels)
+    lead = own.sum(axis=1) - (votes - own).max(axis=1).toarray().ravel()
+    return np.clip(lead / np.maximum(votes.sum(axis=1), 1e-30), 0, 1)

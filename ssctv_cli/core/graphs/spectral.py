@@ -4,13 +4,12 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from ssctv_cli.core.graphs.count import count_scores
 from ssctv_cli.core.graphs.eigen import leading_eigenpairs
 from ssctv_cli.core.graphs.kmeans import kmeans
 from ssctv_cli.core.graphs.links import components, join_components
 from ssctv_cli.core.lengths import unit_rows
 from ssctv_cli.core.types import Array, Matrix
-
-MAX_ESTIMATED_CLUSTERS = 50
 
 
 @dataclass
@@ -23,15 +22,14 @@ class Cut:
 
 
 def cut_graph(graph: Matrix, count: int | None, features: Array, seed: int) -> Cut:
-    """Cut into `count` clusters or, with None, at the largest gap between eigenvalues.
+    """Cut into `count` clusters or, with None, into as many as `count_scores` finds.
 
     `features` decide which components to join when the graph has more than `count`.
     """
     scores: dict[int, float] = {}
     if count is None:
-        values, _ = leading_eigenpairs(graph, most_clusters(graph.shape[0]) + 1)
-        scores = dict(enumerate(map(float, -np.diff(values)), start=1))
-        count = max(scores, key=scores.__getitem__, default=1)
+        scores = count_scores(graph)
+        count = max(scores, key=scores.__getitem__)
     n_components, component = components(graph)
     if count == 1:
         labels = np.zeros_like(component)
@@ -42,15 +40,12 @@ def cut_graph(graph: Matrix, count: int | None, features: Array, seed: int) -> C
     return Cut(graph, labels, scores)
 
 
-def most_clusters(n_samples: int) -> int:
-    """The largest number of clusters that an estimate considers."""
-    return min(MAX_ESTIMATED_CLUSTERS, max(n_samples // 3, 1))
-
-
 def embedding_labels(vectors: Array, count: int, seed: int, restarts: int = 20) -> Array:
+    """k-means on the rows of the eigenvectors, scaled to unit length."""
     return by_first_appearance(kmeans(unit_rows(vectors), count, seed, restarts))
 
 
 def by_first_appearance(labels: Array) -> Array:
+    """The same clusters, numbered from 0 in the order in which they first appear."""
     _, first, inverse = np.unique(labels, return_index=True, return_inverse=True)
     return np.argsort(np.argsort(first))[inverse]

@@ -38,3 +38,10 @@ def test_kmeans_matches_scikit_learn():
     points = make_blobs(400, 6, centers=12, cluster_std=1.5, random_state=0)[0]
     theirs = KMeans(12, n_init=20, random_state=0).fit(points).labels_
     assert clustering_error(theirs, kmeans(points, 12, seed=0)) < 1
+
+
+def test_an_iteration_that_stalls_still_gives_the_eigenvalues(monkeypatch):
+    monkeypatch.setattr("ssctv_cli.core.graphs.eigen._MAX_ROUNDS", 1)
+    W = rings([400])[0]
+    expected = np.linalg.eigvalsh(W.toarray() / 4)[::-1][:5]
+    np.testing.assert_allclose(leading_eigenpairs(W, 5)[0], expected, atol=1e-9)

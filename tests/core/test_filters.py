@@ -1,7 +1,7 @@
 import numpy as np
 from scipy import ndimage
 
-from ssctv_cli.core.auto.views import blur
+from ssctv_cli.core.filters import blur
 
 F = np.float32
 

@@ -1,0 +1,129 @@
+"""The samples in one view: where they lie, who their neighbours are, and how they are linked."""
+
+from functools import cached_property
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from ssctv_cli.core.auto.metric import first_metric, learned_metric
+from ssctv_cli.core.auto.views import features
+from ssctv_cli.core.graphs.links import largest, sparse_rows, symmetric_graph
+from ssctv_cli.core.graphs.neighbours import nearest
+from ssctv_cli.core.lengths import unit_rows
+from ssctv_cli.core.repair.completion import Donors
+from ssctv_cli.core.solvers.ridge import local_ridge
+from ssctv_cli.core.subspaces import principal_axes
+from ssctv_cli.core.types import Array
+
+_NEIGHBOURS = 32  # that express a sample
+_RIDGE = 5  # times the mean distance to a neighbour; less makes the links noisy
+_DIMENSIONS = (32, 300)  # at least and at most; more tell more classes apart, and cost more
+_SAMPLE = 3000  # the principal axes are those of at most this many samples
+
+
+class Space:
+    """The samples in a view, each expressed by its neighbours there.
+
+    With `learns`, the neighbours are those under a metric learned from the samples.
+    """
+
+    def __init__(self, view: str, donors: Donors, *, learns: bool) -> None:
+        self.view, self.donors, self.learns = view, donors, learns
+        # A damaged sample is partly a guess, so its links count for less.
+        self.trust = donors.observed**2
+
+    @cached_property
+    def _projection(self) -> tuple[Array, Array, Array]:
+        """The features' mean and principal axes, and each sample's place on those."""
+        n, size = self.donors.atoms.shape
+        rows = features(self.view, self.donors.atoms[:: n // _SAMPLE + 1], self.donors.shape)
+        # With too many dimensions for the samples or the pixels, a metric fits their noise.
+        count = int(np.clip(min(n // 3, size // 2), *_DIMENSIONS))
+        mean, axes = principal_axes(rows, min(count, *rows.shape))
+        if len(rows) == n:
+            return mean, axes, unit_rows(rows @ axes - mean @ axes)
+        return mean, axes, self._project(self.donors.atoms, mean, axes)
+
+    def _project(self, filled: Array, mean: Array, axes: Array) -> Array:
+        chunks = np.array_split(filled, len(filled) // _SAMPLE + 1)
+        places = [features(self.view, chunk, self.donors.shape) @ axes for chunk in chunks]
+        return unit_rows(np.concatenate(places) - mean @ axes)
+
+    @property
+    def points(self) -> Array:
+        """The samples' centred features on their principal axes, at unit length."""
+        return self._projection[2]
+
+    @cached_property
+    def _first_neighbours(self) -> tuple[Array, Array]:
+        if not self.learns:
+            return self._neighbours
+        moved = unit_rows(self.points @ first_metric(self.points))
+        return nearest(moved, moved, moved, _NEIGHBOURS // 2, same=True, mirrored=False)
+
+    @cached_property
+    def _metric(self) -> Array:
+        return learned_metric(self.points, self._first_neighbours[0])
+
+    @cached_property
+    def atoms(self) -> Array:
+        """The rows, of unit length, that express each other."""
+        if self.learns:
+            return unit_rows(self.points @ self._metric)
+        return features(self.view, self.donors.atoms, self.donors.shape)
+
+    @cached_property
+    def _neighbours(self) -> tuple[Array, Array]:
+        return self._nearest(self.atoms, same=True)
+
+    @cached_property
+    def _distance(self) -> float:
+        return float(np.maximum(1 - self._neighbours[1], 0).mean()) + 1e-5
+
+    @cached_property
+    def _coefficients(self) -> Array:
+        return self._regress(self.atoms, self._neighbours[0])
+
+    def _nearest(self, rows: Array, *, same: bool) -> tuple[Array, Array]:
+        return nearest(
+            rows, rows, self.atoms, _NEIGHBOURS, same=same, mirrored=self.donors.mirrored
+        )
+
+    def _regress(self, rows: Array, columns: Array) -> Array:
+        ridges = np.full((1, *columns.shape), _RIDGE * self._distance, np.float32)
+        return local_ridge(rows, self.atoms, columns, ridges, (1, 1))[0]
+
+    def _links(self, columns: Array, strengths: Array, count: int) -> tuple[Array, Array]:
+        weights = np.abs(strengths) if self.donors.mirrored else np.maximum(strengths, 0)
+        weights[:, 0] += 1e-9  # no sample is left without a link
+        best, weights = largest(weights * self.trust[columns], count)
+        return np.take_along_axis(columns, best, axis=1), weights
+
+    def sketch(self) -> csr_array:
+        """A quick graph to judge the view by: the nearest neighbours, before any learning."""
+        columns, cosines = self._first_neighbours
+        closeness = cosines - cosines[:, -1:]
+        return symmetric_graph(*self._links(columns, closeness, _NEIGHBOURS // 4), self.trust)
+
+    def graph(self, n_links: int) -> csr_array:
+        """Link each sample to the neighbours with its largest coefficients."""
+        links = self._links(self._neighbours[0], self._coefficients, n_links)
+        return symmetric_graph(*links, self.trust)
+
+    def representation(self) -> csr_array:
+        """Row i holds the c that minimises |x_i - c X|^2 + ridge |c|^2 over i's neighbours."""
+        return sparse_rows(self._neighbours[0], self._coefficients)
+
+    def assign(self, filled: Array, labels: Array, n_links: int) -> Array:
+        """For new samples, the cluster that their links would lead to."""
+        if self.learns:
+            rows = unit_rows(self._project(filled, *self._projection[:2]) @ self._metric)
+        else:
+            rows = features(self.view, filled, self.donors.shape)
+        columns, cosines = self._nearest(rows, same=False)
+        linked, weights = self._links(columns, self._regress(rows, columns), n_links)
+        votes = csr_array(
+            (weights.ravel(), (np.indices(linked.shape)[0].ravel(), labels[linked].ravel()))
+        )
+        seen_before = 1 - cosines[:, 0] < 0.02 * self._distance
+        return np.where(seen_before, labels[columns[:, 0]], votes.argmax(axis=1))

@@ -1,0 +1,67 @@
+"""The number of clusters in a graph: the one rule that every method estimates it by.
+
+Let N(k) be the normalised cut of k clusters: the sum of their leaks. Parting true clusters raises
+it slowly, and cutting through them quickly. So the evidence for k is the bend of N there,
+
+    log((slope above k + c) / (slope below k + c))
+
+Where even the first cuts are dear, as in one cluster or in noise, 1 has the most evidence.
+"""
+
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+
+from ssctv_cli.core.graphs.links import strongest_links
+from ssctv_cli.core.graphs.merging import Links, coarsenings, totals
+from ssctv_cli.core.types import Array, Matrix
+
+N_LINKS = 13  # of a sample, in the graphs that the numbers below were chosen on
+_POWER = 0.75
+_SPAN = 1.5  # slopes are taken from k / span and to k x span, which evens out the merging's luck
+_CHEAP = 0.06  # c: cuts that cost much less than this are all alike
+_TRUE_CUT = 0.045  # the slope below 1; more makes the answer 1 rarer
+_FINER = 0.15  # of two equally clear counts prefer the larger, which is harder to get by chance
+_SMALLEST = 3  # samples in an average cluster
+_OFFERED = 5
+
+
+def count_scores(*graphs: Matrix) -> dict[int, float]:
+    """The likeliest numbers of clusters, best first, each with its mean evidence in the graphs."""
+    counts = np.arange(1, max(graphs[0].shape[0] // _SMALLEST, 1) + 1)
+    cuts = [_normalised_cut(graph) for graph in graphs]
+    scores = np.mean([_bend(cut, counts) for cut in cuts], axis=0) * counts**_FINER
+    # The ratio finds the scale, but stops short where the last true cuts are dear. The plain
+    # second difference then finds the exact count.
+    sharpness = np.diff(cuts[0](np.arange(len(counts) + 2)), 2)
+    offered: dict[int, float] = {}
+    while len(offered) < _OFFERED and np.isfinite(scores).any():
+        peak = int(scores.argmax())
+        count = 1 + (peak + int(sharpness[peak : peak + 3].argmax()) if peak else 0)
+        offered.setdefault(count, float(scores[peak]))
+        # A peak's flanks are no second opinion.
+        scores[np.abs(np.log(counts / counts[peak])) < np.log(_SPAN) / 2] = -np.inf
+    return offered
+
+
+def _normalised_cut(graph: Matrix) -> Callable[[Array], Array]:
+    """N, between the numbers of clusters that merging passes through."""
+    if isinstance(graph, np.ndarray):
+        graph = strongest_links(graph - np.diag(np.diag(graph)), N_LINKS)
+    links, n = Links.of(graph), graph.shape[0]
+    curve = {1: 0.0, n: float(n)}
+    for labels in coarsenings(links, np.arange(n), 1, _POWER, finely_below=n // _SMALLEST):
+        inner, volume = totals(*links, labels)
+        curve[len(volume)] = float(np.sum((volume - inner) / np.maximum(volume, 1e-30)))
+    return partial(np.interp, xp=sorted(curve), fp=[curve[count] for count in sorted(curve)])
+
+
+def _bend(cut: Callable[[Array], Array], counts: Array) -> Array:
+    def slope(others: Array) -> Array:
+        return np.maximum((cut(others) - cut(counts)) / (others - counts), 0)
+
+    # One cluster often has a first cut that is cheap, so 1 is judged by the first three.
+    above = slope(np.where(counts > 1, np.maximum(counts * _SPAN, counts + 1), 4))
+    below = np.where(counts > 1, slope(np.minimum(counts / _SPAN, counts - 1)), _TRUE_CUT)
+    return np.log((above + _CHEAP) / (below + _CHEAP))
