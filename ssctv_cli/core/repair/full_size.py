@@ -62,11 +62,16 @@ def repair_array(
     samples: Array,
     white: float | None = None,
     progress: Callable[[float], None] = lambda share: None,
+    restored: Array | None = None,
 ) -> tuple[Array, Quality]:
     """Repair (n, h, w) or (n, h, w, bands) images, or (n, d) vectors: floats, NaN where missing.
 
-    `white` is the peak of the PSNR, by default the range of the seen values.
+    `white` is the peak of the PSNR, by default the range of the seen values. `restored` is the
+    result of an earlier `complete`, which is then not done again.
     """
+    if restored is not None:
+        flags = np.zeros(len(samples), bool)
+        return restored.copy(), Quality(None, flags * np.nan, flags, flags.astype(int))
     white = white or float(np.nanmax(samples) - np.nanmin(samples)) or 1.0
     images = samples.reshape(*(*samples.shape, 1, 1)[:4])
     restored = np.empty_like(images)
