@@ -1,4 +1,5 @@
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -6,8 +7,8 @@ from ssctv_cli.commands import options
 
 
 @click.command()
-@click.argument("source", metavar="TRACKS", type=options.EXISTING)
-@options.n_clusters("motions")
+@click.argument("source", metavar="INPUT", type=options.EXISTING)
+@options.n_clusters("motions, the background included")
 @options.out
 @click.option(
     "--method",
@@ -15,34 +16,84 @@ from ssctv_cli.commands import options
     default="motion",
     show_default=True,
 )
-@click.option("--truth", metavar="FILE", help="Labels to score by: a file, or `input` for its s.")
+@click.option("--truth", metavar="FILE", help="Labels to score by: a file, or `input` for its own.")
+@click.option(
+    "--mask-marks",
+    type=click.Choice(["missing", "observed"], case_sensitive=False),
+    help="What the non-zero values of a mask in INPUT are.  [default: by its name]",
+)
 @options.seed
 def motion(
-    source: Path, k: int | None, out: Path, method: str, truth: str | None, seed: int
+    source: Path,
+    k: int | None,
+    out: Path,
+    method: str,
+    truth: str | None,
+    mask_marks: str | None,
+    seed: int,
 ) -> None:
-    """Group point tracks by motion.
+    """Group the points of a video, or point tracks, by motion.
 
-    TRACKS is a Hopkins-style .mat file, an array, or a CSV of point, frame, x, y.
+    INPUT is a video, a folder of frames, or tracks: a .mat file, an array, or a CSV of
+    point, frame, x, y.
     """
     import numpy as np
 
-    from ssctv_cli.estimators.registry import make_builtin
-    from ssctv_cli.experiments.config import config_path, load_config
     from ssctv_cli.files.output import staged_results
-    from ssctv_cli.inputs.tracks import read_tracks
+    from ssctv_cli.files.video import check_codecs
+    from ssctv_cli.inputs.footage import open_footage
+    from ssctv_cli.inputs.pages import has_pages
+    from ssctv_cli.inputs.tracks import outliers, read_tracks
     from ssctv_cli.inputs.truth import read_truth
-    from ssctv_cli.reports.findings import FILES, Findings, fit_with_notes
-    from ssctv_cli.reports.motion_plots import save_tracks
+    from ssctv_cli.reports import tracks as report
+    from ssctv_cli.reports.findings import FILES, fit_with_notes
 
-    settings = load_config(config_path("hopkins155")).settings.get(method, {})
-    model = make_builtin(method, k, seed, **settings)
-    tracks = read_tracks(source)
-    n, frames, _ = tracks.points.shape
-    click.echo(f"Read {n} points in {frames} frames; {np.isnan(tracks.points).mean():.1%} missing")
-    known = read_truth(truth, source, tracks.names, tracks.truth) if truth else None
-    with staged_results(out, "motion", [source], names=[*FILES, "tracks.png"]) as staging:
-        notes = fit_with_notes(model, tracks.centred_rows())
-        findings = Findings(source, method, model, tracks.names, known, notes)
+    footage = open_footage(source) if has_pages(source) else None
+    if footage:
+        check_codecs()
+    names = [*FILES, "tracks.png", *(["tracks.csv", "motions.mp4"] if footage else [])]
+    with staged_results(out, "motion", [source], names=names) as staging:
+        tracks = footage.tracks() if footage else read_tracks(source, mask_marks)
+        n, frames, _ = tracks.points.shape
+        verb, missing = "Followed" if footage else "Read", np.isnan(tracks.points).mean()
+        click.echo(f"{verb} {n} points in {frames} frames; {missing:.1%} missing")
+        known = unscored = None
+        if truth:
+            known = read_truth(truth, source, tracks.names, tracks.truth)
+            unscored = outliers(known, k, Path(truth) if Path(truth).is_file() else source)
+
+        model, notes = _model(method, k, seed, tracks.points)
+        notes += fit_with_notes(
+            model, tracks.points if method == "motion" else tracks.centred_rows()
+        )
+        findings = report.MotionFindings(
+            source,
+            method,
+            model,
+            tracks.names,
+            known,
+            tracks.notes + notes,
+            tracks.points,
+            unscored,
+        )
         findings.write(staging)
-        save_tracks(tracks.points, model.labels_, staging / "tracks.png")
-    click.echo("\n".join([*findings.lines(), f"Wrote labels.csv and tracks.png to {out}"]))
+        background = findings.summary["background"]
+        report.save_tracks_picture(tracks.points, model.labels_, background, staging / "tracks.png")
+        if footage:
+            report.save_tracks_table(tracks.points, staging / "tracks.csv")
+            report.save_tracks_video(footage, tracks.points, model.labels_, staging / "motions.mp4")
+    click.echo("\n".join([*findings.lines(), f"Wrote {', '.join(names)} to {out}"]))
+
+
+def _model(method: str, k: int | None, seed: int, points: Any) -> tuple[Any, list[str]]:
+    """The method with its settings for tracks, and a note if `motion` had to count for it."""
+    from ssctv_cli.estimators.registry import make_builtin
+
+    if method == "motion":
+        return make_builtin(method, k, seed), []
+    from ssctv_cli.experiments.config import config_path, load_config
+
+    count = k or make_builtin("motion", None, seed).fit(points).n_clusters_
+    notes = [] if k else [f"Estimated k = {count}, as the method `motion` does"]
+    settings = load_config(config_path("hopkins155")).settings.get(method, {})
+    return make_builtin(method, count, seed, **settings), notes

@@ -1,24 +1,36 @@
 """Motion segmentation of point tracks."""
 
-from typing import Any
+import warnings
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
 
 from ssctv_cli.core.graphs.spectral import Cut
-from ssctv_cli.core.motion.segmentation import segment_motions
+from ssctv_cli.core.motion.gaps import placeholders
+from ssctv_cli.core.motion.segmentation import background_label, segment_motions
 from ssctv_cli.core.types import Array, Expression, Shape
 from ssctv_cli.errors import InputError
 from ssctv_cli.estimators.base import SubspaceClustering
+from ssctv_cli.estimators.checks import read_samples, warn
 
-MAX_FRAMES = 1000
+MAX_FRAMES = 2000
+
+
+@dataclass(kw_only=True)
+class _JudgedCut(Cut):
+    confidence: Array
 
 
 class MotionClustering(SubspaceClustering):
     """Group point tracks by rigid motion; `core.motion.segmentation` describes the method.
 
     Tracks are (points, frames, 2) or (points, 2 frames), in any unit, with NaN in their gaps.
+    Beside the usual attributes, `background_` is the label of the most widely spread group.
 
     Parameters
     ----------
-    n_clusters : the number of motions, or None to estimate it.
+    n_clusters : the number of motions, the background included, or None to estimate it.
     """
 
     image_shape = None
@@ -27,10 +39,34 @@ class MotionClustering(SubspaceClustering):
         self.n_clusters = n_clusters
         self.random_state = random_state
 
-    def _cluster(self, samples: Array, shape: Shape | None, seed: int) -> tuple[Expression, Cut]:
-        if samples.shape[1] % 2 or (shape and shape[1] != 2) or samples.shape[1] > 2 * MAX_FRAMES:
+    def fit(self, X: Any, y: None = None) -> Self:
+        """Group the tracks `X`, and fill their gaps."""
+        rows, given, _ = read_samples(self, X, None, reset=True)
+        if rows.shape[1] % 2 or given[2:] not in ((), (2,)) or rows.shape[1] > 2 * MAX_FRAMES:
             raise InputError(
                 f"expected tracks with an x and a y in each of at most {MAX_FRAMES:,} frames, "
-                f"not {samples.shape[1]} feature(s)"
+                f"not {rows.shape[1]} feature(s)"
             )
-        return segment_motions(samples, self.n_clusters, seed)
+        tracks = rows.reshape(len(rows), -1, 2)
+        if (unreal := placeholders(tracks)).sum() > 1:
+            warn(f"{unreal.sum():,} positions at {tracks[unreal][0].tolist()} were taken for gaps")
+        gaps = (unreal | np.isnan(tracks).any(axis=2))[..., None]
+        # As plain vectors clear of zero, so that a point that never moves is no blank sample.
+        known = np.where(gaps, np.nan, tracks)
+        origin = np.fmin.reduce(known, (0, 1))
+        origin -= np.fmax.reduce(known - origin, None) or 1
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", ".* share no observed value")  # as in two shots
+            super().fit((known - origin).reshape(rows.shape))
+        filled = self.restored_.reshape(tracks.shape) + origin
+        self.restored_ = np.where(gaps, filled, tracks).reshape(given)
+        self.background_ = background_label(known, self.labels_)
+        return self
+
+    def _cluster(self, samples: Array, shape: Shape | None, seed: int) -> tuple[Expression, Cut]:
+        found = segment_motions(samples.reshape(len(samples), -1, 2), self.n_clusters, seed)
+        cut = _JudgedCut(found.graph, found.labels, found.count_scores, confidence=found.confidence)
+        return Expression(found.coefficients, found.filled.reshape(samples.shape)), cut
+
+    def _confidence(self, cut: Cut) -> Array:
+        return cut.confidence if isinstance(cut, _JudgedCut) else super()._confidence(cut)

@@ -18,7 +18,7 @@ VIDEO_SUFFIXES = (
     *(".3gp", ".avi", ".flv", ".m2ts", ".m4v", ".mkv", ".mov", ".mp4", ".mpeg", ".mpg", ".mts"),
     *(".mxf", ".ogv", ".ts", ".vob", ".webm", ".wmv", ".y4m"),
 )
-_USUAL_RATE = Fraction(25)  # for a file that states none
+USUAL_RATE = Fraction(25)  # for a file that states none
 log = logging.getLogger(__name__)
 
 
@@ -97,7 +97,7 @@ def open_video(path: Path) -> Video:
         # The container's duration is that of its longest stream, which may be the sound.
         whole = stream.container.duration if len(stream.container.streams) == 1 else 0
         seconds = (stream.duration or 0) * stream.time_base or (whole or 0) / _av().time_base
-        rate = stream.average_rate or stream.guessed_rate or _USUAL_RATE
+        rate = stream.average_rate or stream.guessed_rate or USUAL_RATE
         is_grey = first.format.name.startswith("gray")
         return Video(path, height, width, is_grey, rate, float(seconds), turns)
 
@@ -124,6 +124,11 @@ def write_video(
             frame = av.VideoFrame.from_ndarray(np.ascontiguousarray(pixels), layout)
             container.mux(stream.encode(frame))
         container.mux(stream.encode())
+
+
+def check_codecs() -> None:
+    """Refuse now, and not after a long computation, if no video can be written."""
+    _av()
 
 
 def _av() -> Any:

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from ssctv_cli.inputs.holes import Holes
 
 MAX_FRAMES = 400_000  # over four hours, and 1.5 GiB
-_SMALL_PIXELS = 36 * 36
+SMALL_PIXELS = 36 * 36
 _PICTURE_SUFFIXES = (".zip", ".npy", ".npz", ".tif", ".tiff")
 _CHUNK = 512  # frames whose holes are filled from each other
 T = TypeVar("T")
@@ -55,7 +55,7 @@ def read_video_frames(path: Path) -> SmallFrames:
     """Shrink a video file's frames as they are decoded."""
     video = open_video(path)
     _check_length(path, video.stated_frames)
-    size = size_within(video.height, video.width, _SMALL_PIXELS)
+    size = size_within(video.height, video.width, SMALL_PIXELS)
     decoded = with_progress(video.frames(size, draft=True), video.stated_frames)
     record = np.dtype([("pixels", np.uint8, (*size, 3)), ("start", float), ("end", float)])
     frames = np.fromiter(islice(decoded, MAX_FRAMES + 1), record)

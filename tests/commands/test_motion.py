@@ -1,11 +1,15 @@
+import json
+
 import numpy as np
 import pandas as pd
 import pytest
 from scipy.io import savemat
 
-from samples import assert_refused, read_labels, rigid_tracks
-from ssctv_cli import MotionClustering
+from footage import owners_of, sprites
+from samples import assert_refused, read_labels, rigid_tracks, write_images
 from ssctv_cli.core.metrics import clustering_error
+from ssctv_cli.files.video import open_video, write_video
+from ssctv_cli.inputs.tracks import read_tracks
 
 TRACKS, TRUTH = rigid_tracks()
 SEEN = np.arange(12) < np.random.default_rng(0).integers(8, 16, (70, 1))
@@ -23,28 +27,51 @@ def long_table():
 
 
 @pytest.mark.parametrize("method", ["motion", "ssc", "lrsc"])
-def test_a_hopkins_file_whose_s_is_wrong(ssctv, tmp_path, method):
+def test_a_hopkins_file_whose_s_is_wrong_and_no_k(ssctv, tmp_path, method):
     x = np.concatenate([TRACKS.transpose(2, 0, 1), np.ones((1, 70, 12))])
     savemat("in.mat", {"x": x, "s": np.arange(70)[:, None] % 2})
-    assert ssctv("motion", "in.mat", "-k", 2, "--out", "out", "--method", method).exit_code == 0
+    assert ssctv("motion", "in.mat", "--out", "out", "--method", method).exit_code == 0
     assert clustering_error(TRUTH, read_labels(tmp_path / "out")) == 0
     assert (tmp_path / "out/tracks.png").exists()
 
 
-@pytest.mark.parametrize("name", ["in.mat", "in.npy", "in.csv", "excel.csv", "bare.txt"])
-def test_every_form_with_gaps_and_no_k(ssctv, tmp_path, name):
-    savemat("in.mat", {"x": np.where(SEEN, TRACKS.transpose(2, 0, 1), 1e6), "m": SEEN})
-    np.save("in.npy", np.where(SEEN[..., None], TRACKS, np.nan))
-    long_table().to_csv("in.csv", index=False)
-    long_table().rename(columns=str.upper).iloc[:, ::-1].to_csv(
-        "excel.csv", sep=";", decimal=",", encoding="utf-8-sig", index=False
-    )
-    long_table().to_csv("bare.txt", sep=" ", header=False, index=False)
-    assert (
-        f"70 points in 12 frames; {1 - SEEN.mean():.1%}"
-        in ssctv("motion", name, "--out", "out").stdout
-    )
-    np.testing.assert_array_equal(read_labels(tmp_path / "out"), TRUTH)
+def test_a_struct_with_gaps_and_outliers(ssctv, tmp_path):
+    truth = np.where(np.arange(70) % 9, TRUTH + 1, 0)
+    x = np.where(SEEN, TRACKS.transpose(2, 0, 1), 0)
+    savemat("in.mat", {"Data": {"ySparse": x, "visibleSparse": SEEN, "GtLabel": truth}})
+    printed = ssctv("motion", "in.mat", "--out", "out", "--truth", "input").stdout
+    assert f"70 points in 12 frames; {1 - SEEN.mean():.1%}" in printed
+    assert "SCE 0.00" in printed and "8 track(s) with the true label 0" in printed
+
+
+def test_labels_that_count_from_0_are_all_scored(ssctv, tmp_path):
+    np.save("in.npy", TRACKS)
+    np.savetxt("truth.txt", np.r_[[1] * 7, TRUTH[7:]], "%d")
+    assert "SCE 10.00" in ssctv("motion", "in.npy", "--out", "out", "--truth", "truth.txt").stdout
+
+
+@pytest.mark.parametrize("form", ["video", "folder"])
+def test_from_frames_to_moving_objects(ssctv, tmp_path, form):
+    frames, owners = sprites([(2, 0.5), (-2.5, -1)], camera=(0.7, 0.2), length=16)
+    if form == "video":
+        write_video(source := tmp_path / "in.mp4", frames, 10)
+    else:
+        write_images(source := tmp_path / "frames", frames)
+    assert ssctv("motion", source, "--out", "out").exit_code == 0
+    tracks, labels = read_tracks(tmp_path / "out/tracks.csv").points, read_labels(tmp_path / "out")
+    truth = owners_of(tracks, owners)
+    assert labels.max() == 2 and clustering_error(truth, labels) < 1
+    summary = json.loads((tmp_path / "out/summary.json").read_text())
+    assert summary["background"] == np.median(labels[truth == 0])
+    steps = np.diff(tracks[truth == 0], axis=1)
+    np.testing.assert_allclose(np.nanmedian(steps, axis=(0, 1)), (0.7, 0.2), atol=0.05)
+    assert len(list(open_video(tmp_path / "out/motions.mp4").frames())) == 16
+
+
+@pytest.mark.parametrize(("length", "cause"), [(1001, "over 1,000 frames"), (9, "no corners")])
+def test_videos_that_cannot_be_followed(ssctv, tmp_path, length, cause):
+    write_video(tmp_path / "in.mp4", np.zeros((length, 16, 16), np.uint8), 25)
+    assert_refused(ssctv("motion", "in.mp4", "--out", "out"), cause)
 
 
 @pytest.mark.parametrize(
@@ -57,14 +84,3 @@ def test_every_form_with_gaps_and_no_k(ssctv, tmp_path, name):
 def test_bad_tracks(ssctv, table, cause):
     table.to_csv("in.csv", index=False)
     assert_refused(ssctv("motion", "in.csv", "--out", "out"), cause)
-
-
-def test_gaps_are_filled_despite_gross_errors():
-    rng = np.random.default_rng(0)
-    tracks, truth = rigid_tracks((90, 70), frames=20)
-    gaps = rng.random((160, 20)) < 0.1
-    damaged = tracks + (rng.random((160, 20, 1)) < 0.03) * rng.normal(0, 40, tracks.shape)
-    damaged[gaps] = np.nan
-    model = MotionClustering(2).fit(damaged)
-    assert clustering_error(truth, model.labels_) == 0
-    assert np.median(np.abs(model.restored_ - tracks)[gaps]) < 0.5

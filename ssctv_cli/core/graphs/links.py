@@ -80,11 +80,6 @@ def indicators(labels: Array) -> csr_array:
     return csr_array((np.ones(len(labels), np.float32), labels, np.arange(len(labels) + 1)))
 
 
-def cluster_weights(graph: Matrix, labels: Array) -> Array:
-    """For each sample, the weight of its links into each cluster."""
-    return graph @ np.eye(labels.max() + 1, dtype=graph.dtype)[labels]
-
-
 def margins(votes: Matrix, labels: Array) -> Array:
     """From 0 to 1: how far each sample's own cluster leads the next one in its row of `votes`."""
     votes = csr_array(votes)

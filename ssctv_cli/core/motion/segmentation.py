@@ -1,71 +1,165 @@
-"""Motion segmentation: propose many partitions, and let three graphs judge them together.
+"""Motion segmentation, from tracks to labels.
 
-The proposals come from the robust shape interaction matrix (Ji, Salzmann and Li 2015) at each
-plausible rank, and from the judges themselves. Each graph alone has a wrong favourite on some
-sequences, but seldom the same one.
+1. `gaps` fills the tracks, and finds the positions not to trust.
+2. `graphs` links the tracks that move alike, by the evidence in `affinities`.
+3. `search` proposes and refines partitions.
+4. `judge` ranks them by how well rigid motions explain the tracks, and counts the motions.
 """
 
-import numpy as np
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import NamedTuple
 
-from ssctv_cli.core.graphs.eigen import leading_eigenpairs
-from ssctv_cli.core.graphs.links import interaction_graph, strongest_links
-from ssctv_cli.core.graphs.partitions import candidate_partitions, leaks, vectors_needed
-from ssctv_cli.core.graphs.spectral import Cut, cut_graph
-from ssctv_cli.core.motion.gaps import repair_tracks
-from ssctv_cli.core.subspaces import left_singular
-from ssctv_cli.core.types import Array, Expression, Matrix
+import numpy as np
+from scipy.sparse import csr_array
+from scipy.special import expit
+
+from ssctv_cli.core.graphs.links import indicators, largest, margins
+from ssctv_cli.core.motion.affinities import self_expression
+from ssctv_cli.core.motion.gaps import held, repair_tracks
+from ssctv_cli.core.motion.graphs import build_graphs
+from ssctv_cli.core.motion.judge import Judge
+from ssctv_cli.core.motion.pairs import FEWEST_POINTS, frame_pairs
+from ssctv_cli.core.motion.rigidity import Rigidity
+from ssctv_cli.core.motion.search import Search
+from ssctv_cli.core.types import Array
 
 MOST_MOTIONS = 10  # that an estimate considers
-_POWER = 4
-_LINKS = 10
-_CLEAN_CUT = 0.003
-_JUDGES_WEIGHTS = (1, 1, 0.5)
+_PATIENCE = 2  # larger counts that are tried in vain before an estimate stops
+_MOST_LEADERS = 2500  # tracks that are grouped directly; the others follow their neighbours
+_FOLLOWED = 3
+_VELOCITY_WEIGHT = 20  # frames of movement that count as much as the distance between two points
+# The time between paired frames, as a share of a track's. Longer shows more motion in fewer points.
+_GRAPH_BASELINE, _RIGID_BASELINE = 0.25, 0.4
+_CAUTION = 2  # divides the log odds, which were fitted on the benchmarks, for the confidence
 
 
-def segment_motions(tracks: Array, count: int | None, seed: int) -> tuple[Expression, Cut]:
-    """`tracks` are rows of x and y, frame after frame."""
-    centre = np.nanmean(tracks.reshape(-1, 2), axis=0)
-    points = tracks.reshape(len(tracks), -1, 2) - centre
-    extent = np.nanquantile(np.abs(points), 0.99) or 1
-    filled = repair_tracks((points / extent).reshape(tracks.shape))
-    # Motions are affine subspaces, so the constant vector comes first, and without any ridge.
-    vectors, values = left_singular(filled - filled.mean(axis=0))
-    vectors = np.column_stack([np.full(len(tracks), len(tracks) ** -0.5), vectors])
+@dataclass(frozen=True)
+class Motions:
+    """The groups of tracks, and what was computed on the way to them."""
 
-    def ridge_coefficients(penalty: float) -> Array:
-        factor = vectors * np.r_[1, values / np.sqrt(values**2 + penalty)]
-        return factor @ factor.T
+    labels: Array
+    confidence: Array
+    count_scores: dict[int, float]  # positive for the estimated count alone; empty if it was given
+    filled: Array
+    coefficients: Array
+    graph: Array
 
-    coefficients = ridge_coefficients(0.01)
-    smooth = interaction_graph(coefficients, _POWER)
+
+class _Groups(NamedTuple):
+    labels: Array
+    confidence: Array
+    count_scores: dict[int, float]
+    graph: Array
+
+
+def segment_motions(tracks: Array, count: int | None, seed: int) -> Motions:
+    """Group (points, frames, 2) tracks into `count` motions or, with None, as many as there are.
+
+    Stretches of time that no track joins, such as the shots of a video, are grouped one by one.
+    Their backgrounds share a label, and their other labels are used again.
+    """
+    centre = np.nanmean(tracks.reshape(-1, 2), axis=0, dtype=float)
+    extent = np.nanquantile(np.abs(tracks - centre), 0.99) or 1
+    n, scaled = len(tracks), (tracks - centre) / extent
+    filled = held(scaled)
+    labels, confidence = np.zeros(n, int), np.zeros(n)
+    graph = np.full((n, n), 1e-12, np.float32)  # not 0, since two shots are no fault of the graph
     scores: dict[int, float] = {}
-    if count is None:
-        # A blunter graph keeps the parts of one object together.
-        blunt = interaction_graph(ridge_coefficients(0.03), 2)
-        spectrum = 1 - leading_eigenpairs(blunt, min(MOST_MOTIONS, len(tracks) // 4) + 2)[0]
-        rises = enumerate(np.diff(np.log(spectrum + 0.1)).tolist(), start=1)
-        scores = {k: rise / k**0.5 for k, rise in rises if k > 1}
-        count = max(scores, key=scores.__getitem__, default=1)
-
-    # A motion adds at most four dimensions, and degenerate ones fewer.
-    ranks = {min(rank, vectors.shape[1]) for rank in range(count + 1, 4 * count + 2)}
-    proposals, consensus = [cut_graph(smooth, count, filled, seed).labels], np.zeros_like(smooth)
-    for rank in sorted(ranks):
-        graph = interaction_graph(vectors[:, :rank] @ vectors[:, :rank].T, _POWER)
-        proposals.append(cut_graph(graph, count, filled, seed).labels)
-        consensus += graph
-    local = [_nearest(consensus), _nearest(interaction_graph(ridge_coefficients(0.001), _POWER))]
-    for sparse in local:
-        embedding = leading_eigenpairs(sparse, vectors_needed(count))[1]
-        proposals += candidate_partitions(sparse, embedding, count, seed)
-
-    def cost(labels: Array) -> tuple[bool, float]:
-        cuts = [np.log(leaks(judge, labels).mean() + _CLEAN_CUT) for judge in (smooth, *local)]
-        return labels.max() + 1 < count, float(np.dot(cuts, _JUDGES_WEIGHTS))
-
-    restored = (filled.reshape(points.shape) * extent + centre).reshape(tracks.shape)
-    return Expression(coefficients, restored), Cut(local[0], min(proposals, key=cost), scores)
+    for rows, span in stretches(~np.isnan(tracks).any(axis=2), count or 1):
+        filled[rows, span], seen = repair_tracks(scaled[rows, span])
+        groups = _group(filled[rows, span], seen, count, seed)
+        if groups.labels.max() >= labels.max():
+            scores = groups.count_scores
+        background = background_label(scaled[rows, span], groups.labels)
+        labels[rows] = (groups.labels - background) % (groups.labels.max() + 1)
+        confidence[rows], graph[np.ix_(rows, rows)] = groups.confidence, groups.graph
+    restored = filled * extent + centre
+    return Motions(labels, confidence, scores, restored, self_expression(filled), graph)
 
 
-def _nearest(graph: Array) -> Matrix:
-    return strongest_links(graph - np.diag(np.diag(graph)), _LINKS)
+def stretches(seen: Array, fewest: int) -> list[tuple[Array, slice]]:
+    """The tracks and frames of each stretch of time that no track leaves.
+
+    Those with under `fewest` tracks are left out; if all are, the whole clip is one stretch.
+    """
+    frames = np.arange(seen.shape[1])
+    first, last = seen.argmax(axis=1), frames[-1] - seen[:, ::-1].argmax(axis=1)
+    is_joined = ((first[:, None] < frames) & (frames <= last[:, None])).any(axis=0)
+    found = [
+        (np.flatnonzero((start <= first) & (first < end)), slice(start, end))
+        for start, end in pairwise([*np.flatnonzero(~is_joined), len(frames)])
+    ]
+    whole = np.arange(len(seen)), slice(len(frames))
+    return [(rows, span) for rows, span in found if len(rows) >= fewest] or [whole]
+
+
+def _group(filled: Array, seen: Array, count: int | None, seed: int) -> _Groups:
+    """Group the leaders, and let the other tracks follow them."""
+    leaders = _leaders(filled, seen, count or 1, seed)
+    groups = _group_leaders(filled[leaders], seen[leaders], count, seed)
+    following = _following(filled, seen, leaders)
+    votes = following @ np.eye(groups.labels.max() + 1)[groups.labels]
+    # One position shows no motion.
+    confidence = (following @ groups.confidence) * votes.max(axis=1) * (seen.sum(axis=1) > 1)
+    graph = following @ (following @ groups.graph).T
+    return _Groups(votes.argmax(axis=1), confidence, groups.count_scores, graph)
+
+
+def background_label(tracks: Array, labels: Array) -> int:
+    """The group that is spread most widely over the picture, which need not be the largest."""
+    seen = ~np.isnan(tracks).any(axis=2)
+    places = np.nansum(tracks, axis=1) / np.maximum(seen.sum(axis=1, keepdims=True), 1)
+    groups = (places[(labels == k) & seen.any(axis=1)] for k in range(labels.max() + 1))
+    return int(np.argmax([group.var(axis=0).sum() if len(group) else 0 for group in groups]))
+
+
+def _group_leaders(filled: Array, seen: Array, count: int | None, seed: int) -> _Groups:
+    """A track's confidence is its group's lead among its links, times the trust in that group."""
+    n = len(seen)
+    graphs = build_graphs(filled, seen, frame_pairs(filled, seen, _GRAPH_BASELINE), seed)
+    places = filled.mean(axis=1, where=seen[..., None] | ~seen.any(axis=1)[:, None, None])
+    judge = Judge(graphs, Rigidity(n, frame_pairs(filled, seen, _RIGID_BASELINE)), places)
+    most = min(count + 1, n) if count else min(MOST_MOTIONS, max(n // FEWEST_POINTS, 1))
+    search = Search(graphs, judge, most, seed)
+
+    # The estimate is the largest count whose groups are all distinct.
+    odds, estimate = {1: np.inf}, 1
+    for k in range(2, most + 1):
+        search.explore(k)
+        if count is None:
+            odds |= {j: judge.distinctness(search.best(j)).min() for j in {max(k - 1, 2), k}}
+            estimate = max(j for j in odds if odds[j] > 0)
+            if k >= estimate + _PATIENCE:
+                break
+    finer = {k: max((odds[j] for j in odds if j > k), default=-_CAUTION * 10) for k in odds}
+    scores = {} if count else {k: float(min(odds[k], -finer[k])) for k in odds}
+    labels = search.best(count or estimate)
+    trust = expit(np.minimum(judge.distinctness(labels), -finer[estimate]) / _CAUTION)
+    lead = margins(graphs.joint @ indicators(labels), labels)
+    return _Groups(labels, lead * trust[labels], scores, graphs.joint)
+
+
+def _leaders(filled: Array, seen: Array, count: int, seed: int) -> Array:
+    """The tracks to group directly: those that some pair of frames shows, up to a limit."""
+    pairs = frame_pairs(filled, seen, _GRAPH_BASELINE)
+    paired = np.unique([point for pair in pairs for point in pair.points.tolist()]).astype(int)
+    chosen = paired if len(paired) >= count else np.arange(len(seen))
+    return np.sort(np.random.default_rng(seed).permutation(chosen)[: max(_MOST_LEADERS, count)])
+
+
+def _following(filled: Array, seen: Array, leaders: Array) -> csr_array:
+    """(tracks, leaders) weights. A leader follows itself, and another track the nearest leaders.
+
+    Nearness is in position and velocity, over the frames in which the follower is seen.
+    """
+    others = np.delete(np.arange(len(seen)), leaders)
+    both = np.concatenate([filled, _VELOCITY_WEIGHT * np.diff(filled, axis=1)], axis=1)
+    known = np.hstack([seen, seen[:, 1:] & seen[:, :-1]])[others].repeat(2, axis=1)
+    rows = both.reshape(len(seen), -1)
+    closeness = 2 * (rows[others] * known) @ rows[leaders].T - known @ (rows[leaders] ** 2).T
+    nearest = largest(closeness, _FOLLOWED)[0]
+    weights = np.zeros((len(seen), len(leaders)), np.float32)
+    weights[leaders, np.arange(len(leaders))] = 1
+    weights[others[:, None], nearest] = 1 / nearest.shape[1]
+    return csr_array(weights)
