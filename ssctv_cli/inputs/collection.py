@@ -114,7 +114,7 @@ class Collection(ABC):
         """Repair, write and `show` every sample. `restored` is their repair, if that is known."""
         samples, wild = self._tame()
         with progress_bar("Repairing") as progress:
-            restored, quality = repair_array(samples, self.white, progress)
+            restored, quality = repair_array(samples, self.white, progress, restored)
         restored[wild] = self.samples[wild]
         self.write_restored(restored, folder)
         before = self.samples if self._as_read is None else self._as_read
