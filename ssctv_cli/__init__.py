@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from ssctv_cli.estimators.auto import AutoSSC as AutoSSC
+    from ssctv_cli.estimators.imputer import SubspaceImputer as SubspaceImputer
     from ssctv_cli.estimators.lrsc import LRSC as LRSC
     from ssctv_cli.estimators.motion import MotionClustering as MotionClustering
     from ssctv_cli.estimators.ssc import SSC as SSC
@@ -17,6 +18,7 @@ _ESTIMATORS = {
     "MotionClustering": "motion",
     "SSC": "ssc",
     "SSCTV": "ssctv",
+    "SubspaceImputer": "imputer",
 }
 __all__ = list(_ESTIMATORS)
 

@@ -17,10 +17,10 @@ from ssctv_cli.core.graphs.neighbours import nearest
 from ssctv_cli.core.lengths import observed_norms, unit_rows
 from ssctv_cli.core.repair.cells import cells
 from ssctv_cli.core.repair.fills import mean_sample
-from ssctv_cli.core.repair.inpaint import blend
+from ssctv_cli.core.repair.inpaint import blend, spline
 from ssctv_cli.core.repair.pyramid import shrink
 from ssctv_cli.core.solvers import windows
-from ssctv_cli.core.solvers.ridge import NO_PLANE, combine, local_ridge
+from ssctv_cli.core.solvers.ridge import combine, local_ridge
 from ssctv_cli.core.types import Array, Shape
 
 _NEIGHBOURS = 32
@@ -28,6 +28,7 @@ _RIDGE = 550  # over the pixels of a plane, since more pixels pin the coefficien
 _FAR_WEIGHT = 0.05  # of a seen pixel far from any hole; one that holes surround has about 1
 _SEARCH_PIXELS = 800  # larger images find the same neighbours at half their height and width
 _TINY_PIXELS = 400  # smaller images can afford half as many donors again in the last round
+_TENSION = 0.05  # of the spline through pixels that no image shows; more overshoots less
 
 
 class _Round(NamedTuple):
@@ -96,8 +97,8 @@ class Donors:
         # Close neighbours mean little noise, so little ridge; a far or damaged one gets more.
         penalties = (1 + columns.shape[1] / 32) * np.maximum(1 - cosines, 0) ** 1.5 + 1e-4
         penalties *= observed_share(samples)[:, None] / np.sqrt(self.observed[columns])
-        (coefficients,) = local_ridge(samples, self.atoms, columns, penalties[None], NO_PLANE)
-        return combine(self.atoms, columns, coefficients, NO_PLANE)
+        (coefficients,) = local_ridge(samples, self.atoms, columns, penalties[None])
+        return combine(self.atoms, columns, coefficients)
 
     def _images(self, targets: _Targets, columns: Array, turn: _Round) -> Array:
         assert self.shape
@@ -142,4 +143,15 @@ def complete(samples: Array, shape: Shape | None) -> tuple[Array, Donors]:
         if turn.search or not shape:
             neighbours = donors._nearest(samples, same=True)
         filled = donors._fill(targets, *neighbours, turn)
+    if shape:
+        guess_unseen(filled, np.isnan(samples).min(axis=0), shape)
     return filled, Donors(unit_rows(filled), observed, shape, mirrored)
+
+
+def guess_unseen(filled: Array, unseen: Array, shape: Shape) -> None:
+    """In place: inpaint the entries that no image shows, since donors know nothing of them."""
+    if unseen.any():
+        for image in filled:
+            planes = np.where(unseen, np.nan, image).reshape(-1, *shape)
+            guesses = np.ravel([spline(plane, _TENSION, steps=12) for plane in planes])
+            image[unseen] = guesses[unseen].clip(image.min(), image.max())

@@ -1,5 +1,6 @@
-"""Put a prediction into the holes without a seam."""
+"""Fill holes from their surroundings: alone, or on top of a prediction so that no seam shows."""
 
+import cv2
 import numpy as np
 
 from ssctv_cli.core.jit import kernel
@@ -7,6 +8,8 @@ from ssctv_cli.core.types import Array, Shape
 
 _REACH = 0.1  # of the image's side: how far an error at a hole's edge carries into it
 _MIN_REACH = 1.5
+_AROUND = np.ones((3, 3), np.uint8)
+_COARSE = 2.0  # the weight of each coarser level in the preconditioner; it sets only the speed
 
 
 def blend(samples: Array, prediction: Array, shape: Shape | None, most_steps: int = 30) -> Array:
@@ -23,6 +26,65 @@ def blend(samples: Array, prediction: Array, shape: Shape | None, most_steps: in
     steps = int(min(4 + 2 * reach, most_steps))
     _spread(samples.reshape(-1, size), prediction.reshape(-1, size), shape[1], reach**-2, steps)
     return prediction
+
+
+def spline(plane: Array, tension: float, screen: float = 0, steps: int = 24) -> Array:
+    """Fill the NaN of a float32 plane with the u that minimises
+
+        |Laplacian u|^2 + tension |gradient u|^2 + screen |u|^2
+
+    Without tension this is biharmonic inpainting, which carries slopes on; with much, harmonic,
+    which never overshoots. It takes `steps` of conjugate gradients with a multilevel
+    preconditioner, in linear time: scikit-image's direct solver takes minutes on a photograph.
+    """
+    holes = np.isnan(plane)
+    if holes.all() or not holes.any():
+        return np.nan_to_num(plane)
+    frees: list[Array] = [holes.astype(np.float32)]
+    # A coarse pixel is free to move only if all the finer ones around it are.
+    while min(frees[-1].shape) > 2 and (free := cv2.erode(frees[-1], _AROUND)[::2, ::2]).any():
+        frees.append(free)
+
+    def operator(u: Array) -> Array:
+        curvature = cv2.Laplacian(u, -1, borderType=cv2.BORDER_REPLICATE)
+        pull = cv2.scaleAdd(u, -tension, curvature)
+        bend = cv2.Laplacian(pull, -1, borderType=cv2.BORDER_REPLICATE)
+        return frees[0] * (cv2.scaleAdd(u, screen, bend) if screen else bend)
+
+    def precondition(residual: Array, level: int = 0) -> Array:
+        step = residual / np.float32(20 / 16**level + 4 * tension / 4**level + screen)
+        if level + 1 < len(frees):
+            coarse = precondition(cv2.pyrDown(residual) * frees[level + 1], level + 1)
+            step += _COARSE * cv2.pyrUp(coarse, dstsize=residual.shape[::-1]) * frees[level]
+        return step
+
+    filled = diffuse(plane)
+    residual, direction, last = -operator(filled), np.zeros_like(plane), np.inf
+    for _ in range(steps):
+        step = precondition(residual)
+        size = float(np.vdot(residual, step))
+        direction = cv2.scaleAdd(direction, size / last, step)
+        change = operator(direction)
+        if min(size, curvature := float(np.vdot(direction, change))) < 1e-14:
+            break
+        filled = cv2.scaleAdd(direction, size / curvature, filled)
+        residual, last = cv2.scaleAdd(change, -size / curvature, residual), size
+    return filled
+
+
+def diffuse(plane: Array) -> Array:
+    """Fill the NaN of a float32 plane with a local mean, taken as widely as each pixel needs."""
+    seen = ~np.isnan(plane)
+    return np.where(seen, plane, local_mean(np.where(seen, plane, 0), seen.astype(np.float32)))
+
+
+def local_mean(sums: Array, weights: Array) -> Array:
+    """sums / weights, made up from the next coarser scale wherever the weights are below 1."""
+    if max(sums.shape) <= 2:
+        return np.full_like(sums, sums.sum() / max(weights.sum(), 1e-20))
+    coarse = local_mean(2 * cv2.pyrDown(sums), 2 * cv2.pyrDown(weights))
+    lacking = np.maximum(1 - weights, 0)
+    return (sums + lacking * cv2.pyrUp(coarse, dstsize=sums.shape[::-1])) / (weights + lacking)
 
 
 @kernel

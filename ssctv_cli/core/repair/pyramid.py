@@ -1,15 +1,13 @@
-"""From a photo with holes down to the working size, and its restoration back up."""
+"""Images as planes with NaN in their holes, and from one size to another."""
 
+import cv2
 import numpy as np
-from PIL import Image
 
 from ssctv_cli.core.jit import kernel
-from ssctv_cli.core.repair.inpaint import blend
 from ssctv_cli.core.types import Array, Shape
 
 MAX_NATIVE_PIXELS = 64 * 64  # images up to this size are compared as they are
 WORKING_PIXELS = 48 * 48  # larger ones are shrunk to about this
-_STEPS_A_LEVEL = 8
 
 
 def working_size(height: float, width: float) -> Shape:
@@ -52,13 +50,13 @@ def shrink(planes: Array, size: Shape) -> Array:
     return small
 
 
-def fill_from_small(planes: Array, small: Array) -> Array:
-    """Fill the holes from `small`, a restored thumbnail, matching the edges at every scale."""
-    height, width = planes.shape[1:]
-    half = (max(height // 2, small.shape[1]), max(width // 2, small.shape[2]))
-    if height * width > 6 * small[0].size and half[0] * half[1] < height * width:
-        small = fill_from_small(shrink(planes, half), small)
-    enlarged = np.empty_like(planes)
-    for plane, thumbnail in zip(enlarged, map(Image.fromarray, small), strict=True):
-        plane[:] = np.asarray(thumbnail.resize((width, height), Image.Resampling.BILINEAR))
-    return blend(planes, enlarged, (height, width), _STEPS_A_LEVEL)
+def resize(planes: Array, size: Shape) -> Array:
+    """Planes without holes at another size, by cubic interpolation."""
+    if planes.shape[1:] == size:
+        return planes
+    return np.array([cv2.resize(p, size[::-1], interpolation=cv2.INTER_CUBIC) for p in planes])
+
+
+def with_bands(planes: Array, bands: int) -> Array:
+    """The planes themselves or, if there are not `bands` of them, that many of their mean."""
+    return planes if len(planes) == bands else planes.mean(axis=0)[None].repeat(bands, axis=0)

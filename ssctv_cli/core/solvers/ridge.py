@@ -1,21 +1,16 @@
-"""Self-expression by ridge regression on each sample's neighbours.
-
-`columns` name the neighbours. Of n atoms, column j + m n is atom j under move m: as it is (0),
-or shifted by a pixel left, right, up or down (1 to 4). `plane` is then the images' (h, w).
-"""
+"""Self-expression by ridge regression on each sample's neighbours, which `columns` name."""
 
 import numpy as np
 
 from ssctv_cli.core.jit import kernel
 from ssctv_cli.core.types import Array, Shape
 
-N_MOVES = 5
-NO_PLANE = (1, 1)
+NO_PLANE = (1, 1)  # unused
 
 
 @kernel
 def local_ridge(
-    targets: Array, atoms: Array, columns: Array, penalties: Array, plane: Shape
+    targets: Array, atoms: Array, columns: Array, penalties: Array, plane: Shape = NO_PLANE
 ) -> Array:
     """For each penalty set s and target i, the c that minimises
 
@@ -24,14 +19,15 @@ def local_ridge(
     count, d = columns.shape[1], atoms.shape[1]
     padded = (count + 3) // 4 * 4
     coefficients = np.empty(penalties.shape, np.float32)
-    stack, spare = _aligned(padded, d), np.empty(d, np.float32)
+    stack = _aligned(padded, d)
     values, seen = np.empty(d, np.float32), np.empty(d, np.float32)
     gram, system = _aligned(padded, padded), _aligned(padded + 4, padded)
     products = np.empty(count, np.float32)
     for i in range(len(targets)):
-        _split(targets[i], values, seen)
+        for p, value in enumerate(targets[i]):
+            seen[p], values[p] = value == value, value if value == value else 0
         for j in range(count):
-            atom, row, product = _atom(atoms, columns[i, j], plane, spare), stack[j], np.float32(0)
+            atom, row, product = atoms[columns[i, j]], stack[j], np.float32(0)
             for p in range(d):
                 row[p] = atom[p] * seen[p]
                 product += atom[p] * values[p]
@@ -49,60 +45,15 @@ def local_ridge(
 
 
 @kernel
-def combine(atoms: Array, columns: Array, coefficients: Array, plane: Shape) -> Array:
+def combine(atoms: Array, columns: Array, coefficients: Array, plane: Shape = NO_PLANE) -> Array:
     """Row i is coefficients_i @ atoms[columns_i]."""
     rows = np.zeros((len(columns), atoms.shape[1]), np.float32)
-    spare = np.empty(atoms.shape[1], np.float32)
     for i in range(len(columns)):
         for j in range(columns.shape[1]):
-            atom, weight = _atom(atoms, columns[i, j], plane, spare), coefficients[i, j]
+            atom, weight = atoms[columns[i, j]], coefficients[i, j]
             for p in range(len(atom)):
                 rows[i, p] += weight * atom[p]
     return rows
-
-
-@kernel
-def observed_cosines(targets: Array, atoms: Array, columns: Array, plane: Shape) -> Array:
-    """Between each target and its `columns`, over the target's observed entries."""
-    d, cosines = atoms.shape[1], np.empty(columns.shape, np.float32)
-    values, seen, spare = np.empty(d, np.float32), np.empty(d, np.float32), np.empty(d, np.float32)
-    for i in range(len(targets)):
-        energy = _split(targets[i], values, seen)
-        for j in range(columns.shape[1]):
-            atom = _atom(atoms, columns[i, j], plane, spare)
-            product, atom_energy = np.float32(0), np.float32(0)
-            for p in range(d):
-                product += atom[p] * values[p]
-                atom_energy += atom[p] * atom[p] * seen[p]
-            cosines[i, j] = product / np.sqrt(energy * atom_energy + 1e-30)
-    return cosines
-
-
-@kernel
-def _split(target: Array, values: Array, seen: Array) -> float:
-    """Fill `values` with zero for NaN and `seen` with 0 or 1. Return the squared length."""
-    energy = 0.0
-    for p in range(len(target)):
-        seen[p] = target[p] == target[p]
-        values[p] = target[p] if target[p] == target[p] else 0
-        energy += values[p] * values[p]
-    return energy
-
-
-@kernel
-def _atom(atoms: Array, column: int, plane: Shape, spare: Array) -> Array:
-    """The atom itself or, in `spare`, its shifted copy, whose border repeats."""
-    move, atom = column // len(atoms), atoms[column % len(atoms)]
-    if move == 0:
-        return atom
-    step, period = (1, plane[1]) if move <= 2 else (plane[1], plane[0] * plane[1])
-    source, shifted = (atom[step:], spare) if move % 2 else (atom, spare[step:])
-    for p in range(len(atom) - step):
-        shifted[p] = source[p]
-    for start in range(period - step if move % 2 else 0, len(atom), period):
-        for p in range(start, start + step):
-            spare[p] = atom[p]
-    return spare
 
 
 @kernel

@@ -1,0 +1,108 @@
+"""Which images can lend to which, and by what shift they lie on each other."""
+
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+from scipy import fft
+
+from ssctv_cli.core.lengths import unit_rows
+from ssctv_cli.core.types import Array, Shape
+
+DONORS = 30  # for each image, as they lie; changing light needs many
+WARPED = 4  # how many of them are also moved onto it; twice as many if the best is shifted
+_SEARCHED = 10  # how many of them are tried at every shift
+LIKENESS = 0.4  # the least correlation of a donor's detail; unrelated photos stay below it
+_LIKENESS_AMONG_KIN = 0.3  # enough in a set where most images have a donor
+_SHIFT_GAIN = 0.15  # the correlation that a shift must add, or the flow is left to find it
+_DETAIL = 3.0  # pixels of a thumbnail; anything broader is lighting, which every image has
+_BLOCK = 512
+
+Box = tuple[slice, slice]
+
+
+class Match(NamedTuple):
+    """An image's donors, best first. An image that nothing resembles has none."""
+
+    still: Array
+    warped: Array
+    shifts: Array  # of `warped`: (x, y) from a pixel to its place there, in shares of the sides
+
+
+def details(thumbnails: Array) -> Array:
+    """(n, bands, h, w) images as (n, h, w): grey, less their local mean, and zero in the holes."""
+    seen = (thumbnails == thumbnails).sum(axis=1, dtype=np.float32)
+    greys = np.nansum(thumbnails, axis=1) / np.maximum(seen, 1)
+    for grey, weights in zip(greys, np.minimum(seen, 1), strict=True):
+        sums, totals = (cv2.GaussianBlur(a, (0, 0), _DETAIL) for a in (grey, weights))
+        grey -= weights * sums / (totals + 1e-9)
+    return greys
+
+
+def match(thumbnails: Array, completed: Array) -> list[Match]:
+    """Match (n, bands, h, w) images with holes, given a first guess at what the holes hide."""
+    count, detail = len(thumbnails), details(thumbnails)
+    seen = (thumbnails == thumbnails).any(axis=1)
+    ranked = _ranked(thumbnails.reshape(count, -1), completed.reshape(count, -1))
+    found = [_place(detail, seen, index, others) for index, others in enumerate(ranked)]
+    least = _LIKENESS_AMONG_KIN if np.median([best for _, best in found]) > LIKENESS else LIKENESS
+    return [one if best > least else Match(*(part[:0] for part in one)) for one, best in found]
+
+
+def _ranked(samples: Array, completed: Array) -> Array:
+    """The other images by (1 - cosine) / (the share of one's holes that they show)."""
+    holes, atoms = np.isnan(samples).astype(np.float32), unit_rows(completed)
+    squares, ranked = atoms**2, []
+    for start in range(0, len(samples), _BLOCK):
+        rows = np.arange(start, min(start + _BLOCK, len(samples)))
+        cosines = unit_rows(np.nan_to_num(samples[rows])) @ atoms.T
+        cosines /= np.sqrt((1 - holes[rows]) @ squares.T + 1e-12)
+        shown = 1.01 - holes[rows] @ holes.T / (holes[rows].sum(axis=1, keepdims=True) + 1e-9)
+        costs = (1.00001 - cosines) / shown
+        costs[np.arange(len(rows)), rows] = np.inf
+        ranked.append(np.argsort(costs, axis=1)[:, : min(DONORS, len(samples) - 1)].copy())
+    return np.vstack(ranked)
+
+
+def _place(detail: Array, seen: Array, index: int, others: Array) -> tuple[Match, float]:
+    """The donors with their shifts, and the highest correlation of their detail."""
+    size = np.array(detail.shape[1:])
+    padded = [fft.next_fast_len(side * 3 // 2, real=True) for side in size]
+    reach = np.array(padded) // 2
+    spectra = fft.rfft2(detail[[index, *others[:_SEARCHED]]], padded)
+    peaks = fft.irfft2(spectra[1:] * spectra[0].conj(), padded).reshape(-1, np.prod(padded))
+
+    def likeness(other: int, shift: Array) -> float:
+        here, there = overlap(detail.shape[1:], shift)
+        a, b = detail[index][here] * seen[other][there], detail[other][there] * seen[index][here]
+        share = (a.size / size.prod()) ** 0.5  # small parts are alike by chance
+        return float(share * np.vdot(a, b) / np.sqrt(np.vdot(a, a) * np.vdot(b, b) + 1e-20))
+
+    shifts, scores = np.zeros((len(peaks), 2), int), np.zeros(len(peaks))
+    for j, peak in enumerate(peaks.argmax(axis=1)):
+        shift = (np.unravel_index(peak, padded) + reach) % padded - reach
+        scores[j] = likeness(others[j], shifts[j])
+        if shift.any() and (moved := likeness(others[j], shift)) > scores[j] + _SHIFT_GAIN:
+            shifts[j], scores[j] = shift, moved
+    alike = np.flatnonzero(scores > 0.5 * scores.max(initial=0))
+    if shifts[alike].any():  # the ranking knew nothing of what a shifted donor shows
+        shown = [_shown(~seen[index], seen[others[j]], shifts[j]) for j in alike]
+        alike = alike[np.argsort((1.2 - scores[alike]) / np.add(shown, 0.01), kind="stable")]
+    alike = alike[: WARPED * (2 if shifts[alike[:1]].any() else 1)]
+    moves = (shifts[alike] / size)[:, ::-1].astype(np.float32)
+    return Match(others, others[alike], moves), scores.max(initial=0)
+
+
+def _shown(holes: Array, seen: Array, shift: Array) -> float:
+    """The share of the holes that a donor shows under this shift."""
+    here, there = overlap(holes.shape, shift)
+    return float((holes[here] & seen[there]).sum() / (holes.sum() or 1))
+
+
+def overlap(size: Shape, shift: Array) -> tuple[Box, Box]:
+    """The part of an image that stays within `size` under a (y, x) shift, and where it lands."""
+
+    def box(y: int, x: int) -> Box:
+        return slice(max(y, 0), max(size[0] + y, 0)), slice(max(x, 0), max(size[1] + x, 0))
+
+    return box(*-shift), box(*shift)

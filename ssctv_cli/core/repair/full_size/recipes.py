@@ -1,0 +1,86 @@
+"""Let the images decide how they are repaired.
+
+A candidate fills an image x with a prediction p, plus the misfit x - p on the seen pixels, spread
+into the holes: p + S(x - p). With p = 0 that is inpainting. A recipe is a weighted mean of
+candidates, chosen by how well it restores pixels that were hidden for the purpose.
+"""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+from functools import cache
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+
+from ssctv_cli.core.repair.inpaint import blend, spline
+from ssctv_cli.core.types import Array
+
+_TENSION = 0.2  # of the taut spline; more overshoots less in large holes, and blurs small ones
+_PARTS = 6  # a recipe's weights are multiples of one over this
+_WORTH_A_PART = 0.015  # a new ingredient costs time, so it must lower the error by this share
+
+
+class Candidate(NamedTuple):
+    """The names of a prediction and of one of `SPREADS`."""
+
+    prediction: str
+    spread: str
+
+
+Recipe: TypeAlias = dict[Candidate, float]
+
+# Each takes a plane of misfits with NaN in the holes, and the screen of `spline`.
+SPREADS: dict[str, Callable[[Array, float], Array]] = {
+    "none": lambda misfit, _: np.nan_to_num(misfit),
+    "near": lambda misfit, _: blend(misfit, np.zeros_like(misfit), misfit.shape, 12),
+    "taut": lambda misfit, screen: spline(misfit, _TENSION, _TENSION * screen, steps=12),
+    "stiff": lambda misfit, screen: spline(misfit, 0, screen**2, steps=30),
+}
+
+
+@dataclass
+class Patient:
+    """An image, or a part of one, with the ways to predict it. Each is computed once, if at all."""
+
+    planes: Array  # (bands, h, w), NaN in the holes
+    predictors: dict[str, Callable[[], Array]]
+    screen: float = 0  # one over the square of the distance within which a spread misfit fades
+    predict: Callable[[str], Array] = field(init=False)
+
+    def __post_init__(self) -> None:
+        predictors = self.predictors
+        self.predict = cache(lambda name: predictors[name]())
+
+    def prediction(self, recipe: Recipe) -> Array:
+        """The weighted mean of the recipe's predictions."""
+        parts = [self.predict(c.prediction) * np.float32(weight) for c, weight in recipe.items()]
+        return sum(parts[1:], parts[0]) / np.float32(sum(recipe.values()))
+
+    def fill(self, recipe: Recipe) -> Array:
+        """The planes with their holes filled. Spreading is linear, so each kind is done once."""
+        filled = self.prediction(recipe)
+        for spread in sorted({candidate.spread for candidate in recipe} - {"none"}):
+            part = {c: weight for c, weight in recipe.items() if c.spread == spread}
+            for plane, misfit in zip(filled, self.planes - self.prediction(part), strict=True):
+                plane += sum(part.values()) * SPREADS[spread](misfit, self.screen)
+        return np.where(np.isnan(self.planes), filled.clip(0, 1), self.planes)
+
+    def errors(self, candidates: Sequence[Candidate], truth: Array) -> Array:
+        """The inner products of the candidates' errors, where `truth` is known and we are not."""
+        hidden = np.isnan(self.planes) & ~np.isnan(truth)
+        errors = np.array([self.fill({c: 1})[hidden] for c in candidates], float) - truth[hidden]
+        return errors @ errors.T
+
+
+def choose(candidates: Sequence[Candidate], errors: Iterable[Array]) -> Recipe:
+    """The recipe w with a small w' E w, where E is the sum of `errors`.
+
+    Parts are added greedily, so few candidates get any. Ties go to the earlier candidate.
+    """
+    products = sum(errors, np.zeros((len(candidates), len(candidates))))
+    parts = np.zeros(len(candidates))
+    for _ in range(_PARTS):
+        trials = parts + np.eye(len(candidates))
+        costs = np.einsum("ij,jk,ik->i", trials, products, trials)
+        parts = trials[np.argmin(costs * (1 + _WORTH_A_PART * (parts == 0)))]
+    return {c: part / _PARTS for c, part in zip(candidates, parts, strict=True) if part}
