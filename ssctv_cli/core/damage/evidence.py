@@ -16,52 +16,63 @@ LEVELS = 128
 FREEDOM = 4  # of the Student-t; fewer degrees would excuse faint damage
 _PEAK = 0.375  # that Student-t's density at 0
 _LEAST_SCALE = _PEAK / LEVELS  # at this scale, the expected level is certain
-_CLIPPED = 2  # the first and last level take in the tail beyond them, as if this many scales wide
-_FAR = 3  # scales; a tone that is off by this and a gap besides is glaring
+# The first and last level take in the tail beyond them, as if they were this many scales wide.
+_CLIPPED_WIDTH = 2
+_CLIPPED_SAY = 0.01  # their weight in fitting the scale, which a blank background would drive to 0
+_FAR = 4  # scales; a tone that is off by this and a gap besides is glaring
 _CONTEXTS = 32  # the steps in which expected tones are told apart
-_OWN_FIT = 0.5  # how far a sample's scale follows its own misfit; at 1, much damage excuses itself
 _UNFORESEEN = 0.05  # the share of damage that may have any tone
+_MOST_DAMAGE = 0.5
+_COLOUR = 0.15  # the least of both shares that make a level a colour of the damage
 _SCALE_GLIMPSE, _DAMAGE_GLIMPSE = 12_000, 100_000
 
 
 @dataclass(frozen=True)
 class Evidence:
-    """What each pixel says for itself. All but the last two have the tones' shape."""
+    """What each pixel says for itself. All but `rates` have the tones' shape."""
 
     levels: Array  # the tones, in LEVELS steps
     misfit: Array  # (tone - expected) / scale; NaN where the tone is missing
     width: Array  # of the pixel's level, in scales
     sound: Array  # the chance of its level, if it is sound
     glaring: Array  # too far off to be sound
-    histogram: Array  # the chance of each level, for a damaged pixel
-    share: float  # of the pixels that are damaged
+    rates: Array  # for each level, the chance that a pixel is damaged and shows it
 
     def odds(self) -> Array:
-        """The odds that each pixel is damaged, taken on its own."""
-        prior = np.float32(self.share / (1 - self.share))
-        return np.fmax((prior * self.histogram).take(self.levels) / self.sound, 0)
+        """The odds that each pixel is damaged, taken on its own; 0 where it is missing."""
+        return np.fmax((self.rates / (1 - self.rates.sum())).take(self.levels) / self.sound, 0)
+
+    def has_damage_colour(self) -> Array:
+        """Whether a pixel's level is much of the damage, and often damage wherever it is shown."""
+        shown = np.bincount(self.levels[self.misfit == self.misfit], minlength=LEVELS)
+        common = self.rates > _COLOUR * self.rates.sum()
+        return (common & (self.rates * shown.sum() > _COLOUR * shown)).take(self.levels)
 
 
 def weigh(
     tones: Array, prediction: Prediction, trust: Array, caution: float, gap: float
 ) -> Evidence:
-    """Learn both models, the sound one from the pixels in `trust`; `caution` widens its scale."""
+    """Learn both models. `trust` is each tone's chance to be sound; `caution` widens its scale."""
     residuals = tones - prediction.expected
-    scale = np.maximum(_scale(residuals, prediction, trust) * np.float32(caution), _LEAST_SCALE)
     levels = (np.fmax(tones, 0) * (LEVELS - 1) + 0.5).astype(np.uint8)
-    misfit = residuals / scale
-    width = 1 / (LEVELS * scale) + np.float32(_CLIPPED) * ((levels == 0) | (levels == LEVELS - 1))
-    base = 1 + misfit * misfit / FREEDOM
-    density = _PEAK / (base * base * np.sqrt(base))
-    sound = (width * density).clip(_usual(levels, prediction.expected, tones), 1)
-    width = np.maximum(width, sound / density)
+    clipped = (levels == 0) | (levels == LEVELS - 1)
+    scale = _scale(residuals, prediction, trust * (1 - np.float32(1 - _CLIPPED_SAY) * clipped))
+    scale = np.maximum(scale * np.float32(caution), _LEAST_SCALE)
+
+    places = spread_places(tones.size, _DAMAGE_GLIMPSE)
+    places = places[~np.isnan(tones.ravel()[places])]
     reach = _FAR * scale + gap
     glaring = np.abs(residuals) > reach
+    rates = _damage_rates(
+        *(a.ravel()[places] for a in (levels, glaring, prediction.expected, reach))
+    )
 
-    rates = _damage_rates(levels, glaring, prediction.expected, reach, tones)
-    histogram = (1 - _UNFORESEEN) * rates / rates.sum() + _UNFORESEEN / LEVELS
-    share = min(float(rates.sum()), 0.5)
-    return Evidence(levels, misfit, width, sound, glaring, histogram.astype(np.float32), share)
+    misfit = residuals / scale
+    base = 1 + misfit * misfit / FREEDOM
+    density = _PEAK / (base * base * np.sqrt(base))
+    width = 1 / (LEVELS * scale) + np.float32(_CLIPPED_WIDTH) * clipped
+    sound = np.minimum(np.maximum(width * density, _usual(levels, prediction.expected, places)), 1)
+    return Evidence(levels, misfit, np.maximum(width, sound / density), sound, glaring, rates)
 
 
 def _scale(residuals: Array, prediction: Prediction, trust: Array) -> Array:
@@ -89,7 +100,7 @@ def _scale(residuals: Array, prediction: Prediction, trust: Array) -> Array:
     own = spread_places(trust[0].size, 500)
     errors, scales, counted = (a.reshape(len(a), -1)[:, own] for a in (residuals, scale, trust))
     gains = (np.nansum(_pull(errors / scales) * counted, axis=1) + 5) / (counted.sum(axis=1) + 5)
-    scale *= (gains**_OWN_FIT).astype(np.float32)[:, None, None, None]
+    scale *= gains.astype(np.float32)[:, None, None, None]
     return scale
 
 
@@ -98,36 +109,28 @@ def _pull(misfit: Array) -> Array:
     return 3 - 6 / (2 + misfit * misfit)
 
 
-def _damage_rates(
-    levels: Array, glaring: Array, expected: Array, reach: Array, tones: Array
-) -> Array:
+def _damage_rates(levels: Array, glaring: Array, expected: Array, reach: Array) -> Array:
     """For each level, the chance that a pixel is damaged and shows it.
 
     It is counted only among the pixels at which that level would be glaring. So a black
     background is no evidence of black damage, and a clean set gives rates near 0.
     """
-    places = spread_places(tones.size, _DAMAGE_GLIMPSE)
-    places = places[~np.isnan(tones.ravel()[places])]
-    levels, glaring, expected, reach = (
-        a.ravel()[places] for a in (levels, glaring, expected, reach)
-    )
     first = np.ceil((expected - reach) * (LEVELS - 1)).clip(0, LEVELS).astype(np.intp)
     past = np.floor((expected + reach) * (LEVELS - 1) + 1).clip(0, LEVELS).astype(np.intp)
     changes = np.bincount(first, minlength=LEVELS + 1) - np.bincount(past, minlength=LEVELS + 1)
-    exposed = len(places) - changes.cumsum()[:LEVELS]
-    return (np.bincount(levels[glaring], minlength=LEVELS) + 0.01) / (exposed + 100)
+    exposed = len(levels) - changes.cumsum()[:LEVELS]
+    rates = (np.bincount(levels[glaring], minlength=LEVELS) + 0.01) / (exposed + 100)
+    rates = (1 - _UNFORESEEN) * rates + _UNFORESEEN * rates.mean()
+    return (rates * min(_MOST_DAMAGE / rates.sum(), 1)).astype(np.float32)
 
 
-def _usual(levels: Array, expected: Array, tones: Array) -> Array:
+def _usual(levels: Array, expected: Array, places: Array) -> Array:
     """A floor under the chance of being sound, for a level that most pixels so predicted show.
 
     It is twice their share less 1. It keeps a blank background from being marked for want of
     an exact prediction.
     """
     pairs = (expected * (_CONTEXTS - 1)).astype(np.uint16) * LEVELS + levels
-    places = spread_places(tones.size, _DAMAGE_GLIMPSE)
-    counts = np.bincount(
-        pairs.ravel()[places], ~np.isnan(tones.ravel()[places]), _CONTEXTS * LEVELS
-    ).reshape(-1, LEVELS)
+    counts = np.bincount(pairs.ravel()[places], minlength=_CONTEXTS * LEVELS).reshape(-1, LEVELS)
     shares = counts / (counts.sum(axis=1, keepdims=True) + 10)
     return (2 * shares - 1).astype(np.float32).take(pairs)

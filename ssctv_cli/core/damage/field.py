@@ -11,8 +11,7 @@ from ssctv_cli.core.jit import kernel
 from ssctv_cli.core.types import Array, Single
 
 # A pixel has four edges, so their factors are tempered, or its evidence would count many times.
-_COUPLING = 0.25
-_SMOOTH_DAMAGE = 0.35  # at the 0.5 of sound pairs, flat shadows begin to pass for stickers
+_COUPLING = 0.28
 _MOST_CORRELATION = 0.95
 _PAIRS = 100_000
 _SWEEPS = 2
@@ -25,19 +24,19 @@ def joint_odds(evidence: Evidence, damaged: Array) -> Array:
         a.reshape(-1, a.shape[-1])[::step]
         for a in (damaged, evidence.glaring, evidence.levels, evidence.misfit)
     )
-    coupling, clumping = _clumping(marks)
+    coupling, clumping = clumps(marks)
+    share = evidence.rates.sum()
+    histogram = evidence.rates / share
     # The field itself makes a blot pay for its outline, so only specks pay the prior in full.
-    prior = (evidence.share / (1 - evidence.share)) ** (1 - clumping)
-    both_damaged = _damaged_pairs(levels, glaring, evidence.histogram) ** (
-        _SMOOTH_DAMAGE * clumping
-    )
+    prior = (share / (1 - share)) ** (1 - clumping)
+    both_damaged = _damaged_pairs(levels, glaring, histogram) ** (clumping / 2)
     planes = (
         a.reshape(-1, *a.shape[2:])
         for a in (evidence.levels, evidence.misfit, evidence.width, evidence.sound)
     )
     odds = _propagate(
         *planes,
-        np.float32(prior) * evidence.histogram,
+        np.float32(prior) * histogram,
         (coupling * both_damaged).astype(np.float32),
         np.float32(coupling),
         np.float32(_correlation(misfit, marks)),
@@ -45,10 +44,10 @@ def joint_odds(evidence: Evidence, damaged: Array) -> Array:
     return odds.reshape(damaged.shape)
 
 
-def _clumping(marks: Array) -> tuple[float, float]:
+def clumps(marks: Array) -> tuple[float, float]:
     """The edges' coupling, from the odds ratio of adjacent marks, and those marks' correlation."""
     share = marks.mean() + 1e-6
-    both = (marks[:, 1:] & marks[:, :-1]).mean() + 1e-7
+    both = (marks[..., 1:] & marks[..., :-1]).mean() + 1e-7
     one = max(share - both, 1e-6)
     ratio = max((1 - share - one) * both / one**2, 1)
     return ratio**_COUPLING, float(np.clip((both / share - share) / max(1 - share, 1e-6), 0, 1))

@@ -1,4 +1,4 @@
-"""Values of any range and band count, as the few planes from 0 to 1 that are searched."""
+"""Values of any range and band count as a few planes from 0 to 1, and ways to sample those."""
 
 from dataclasses import dataclass
 
@@ -7,7 +7,7 @@ import numpy as np
 from ssctv_cli.core.types import Array
 
 _MOST_BANDS = 4  # each band searched adds its own false alarms
-_GAMMA = 0.7  # below 1, a sticker cannot outweigh all the rest of a dark image
+_GAMMA = 0.6  # below 1, a sticker cannot outweigh all the rest of a dark image
 _GLIMPSE = 50_000
 _FENCE = 5  # interquartile ranges, beyond which a value does not count towards the range
 
@@ -23,7 +23,7 @@ class Tones:
     @classmethod
     def of(cls, values: Array, *, images: bool) -> "Tones":
         """Cover the values, but let no wild ones, such as -9999, squeeze the others together."""
-        levels = np.unique(glimpse(values, _GLIMPSE)).astype(float)
+        levels = np.unique(values.ravel()[spread_places(values.size, _GLIMPSE)]).astype(float)
         levels = levels[np.isfinite(levels)]
         if not len(levels):
             return cls(0, 1, 1)
@@ -34,6 +34,11 @@ class Tones:
         low = max(float(np.nanmin(values)), float(tame[0] - margin))
         high = min(float(np.nanmax(values)), float(tame[-1] + margin))
         return cls(low, high - low or 1, _GAMMA if images else 1)
+
+    @property
+    def zero(self) -> float:
+        """The tone through which subspaces pass: an image's darkest, or that of the value 0."""
+        return -self.low / self.span if self.gamma == 1 else 0
 
     def __call__(self, values: Array) -> Array:
         """The float32 tones; NaN stays NaN."""
@@ -47,14 +52,20 @@ def searched_bands(count: int) -> Array:
     return (2 * np.arange(kept) + 1) * count // (2 * kept)
 
 
-def glimpse(values: Array, count: int) -> Array:
-    """About `count` entries, from the same places in all arrays of one size."""
-    return values.ravel()[spread_places(values.size, count)]
-
-
 def spread_places(size: int, count: int) -> Array:
     """Up to `count` places below `size`. Unlike a stride, they keep step with no row length."""
     if size <= count:
         return np.arange(size)
     turns = np.arange(count) * 0.6180339887
     return ((np.arange(count) + turns - np.floor(turns)) * (size / count)).astype(np.intp)
+
+
+def seen_median(stack: Array) -> Array:
+    """The median along the first axis, without the NaN; NaN where all are. Beats np.nanmedian."""
+    middle = np.count_nonzero(stack == stack, axis=0, keepdims=True) // 2
+    return np.take_along_axis(np.sort(stack, axis=0), middle, axis=0)[0]
+
+
+def evenly(count: int, most: int) -> Array:
+    """At most `most` indices below `count`, evenly spaced."""
+    return np.linspace(0, count - 1, min(count, most)).astype(np.intp)

@@ -1,0 +1,119 @@
+"""Predict each sample from the samples most like it, with no help from itself."""
+
+from itertools import combinations
+
+import numpy as np
+
+from ssctv_cli.core.damage.predictors import Prediction
+from ssctv_cli.core.damage.tones import spread_places
+from ssctv_cli.core.graphs.neighbours import nearest
+from ssctv_cli.core.lengths import norms, unit_rows
+from ssctv_cli.core.solvers.ridge import NO_PLANE, combine, local_ridge
+from ssctv_cli.core.types import Array
+
+_DONORS = 20  # more would fit part of the damage
+_VALUES_A_DONOR = 4  # so short vectors get fewer
+_RIDGE = 0.5  # more would dim highlights, which are then marked
+_WITNESSES = 8  # the closest donors, whose disagreement is the spread
+_VOTERS = 5  # the closest donors, whose median is the consensus
+_FREQUENCY = 6  # f in `_consensus`; tones that differ by half the range are most unlike
+_TOLERANCE = 0.1  # a tone that is off by this counts as half explained
+_STEPS = 12  # in which tones are counted
+_COMPARED = 700  # entries that suffice to choose the voters
+
+
+class Similar:
+    """A predictor that draws on the other `tones` or, if given, on the sound ones `known`.
+
+    `zero` is the tone through which the subspaces pass.
+    """
+
+    def __init__(self, tones: Array, known: Array | None = None, zero: float = 0) -> None:
+        self.zero = np.float32(zero)
+        self.shown = self._rows(tones)
+        self.known = None if known is None else self._rows(known)
+        self.lengths = norms(np.nan_to_num(self.shown))
+        self.surprise = _surprise(tones).reshape(len(tones), -1)
+
+    def __call__(self, trusted: Array, filled: Array) -> Prediction:
+        """The regression or, for an image of which it explains more, the consensus."""
+        own = self._rows(filled)
+        guides = unit_rows(own)
+        atoms = guides if self.known is None else unit_rows(self.known)
+        expected, donors = self._regression(self._rows(trusted), guides, atoms)
+        if filled.shape[2] > 1:
+            consensus, voters = self._consensus(own, donors.shape[1])
+            explained = self._explained(consensus)
+            # Among handwritten digits, none is close enough to another to stand in for it.
+            better = (explained > self._explained(expected)) & (np.median(explained) > 0.5)
+            expected[better], donors[better] = consensus[better], voters[better]
+        spread = self._spread(expected, atoms, donors[:, :_WITNESSES])
+        expected = (expected + self.zero).clip(0, 1)
+        return Prediction(expected.reshape(filled.shape), spread.reshape(filled.shape))
+
+    def _rows(self, tones: Array) -> Array:
+        rows = tones.reshape(len(tones), -1)
+        return rows - self.zero if self.zero else rows
+
+    def _regression(self, targets: Array, guides: Array, atoms: Array) -> tuple[Array, Array]:
+        """Ridge regression of the trusted entries on the donors nearest there; and those donors."""
+        count = min(_DONORS, max(targets.shape[1] // _VALUES_A_DONOR, 1))
+        donors, cosines = nearest(
+            targets, guides, atoms, count, same=self.known is None, mirrored=bool(self.zero > 0)
+        )
+        penalties = _RIDGE * np.maximum(1 - cosines, 0) ** 1.5 + 1e-4
+        (weights,) = local_ridge(targets, atoms, donors, penalties[None], NO_PLANE)
+        return combine(atoms, donors, weights, NO_PLANE), donors
+
+    def _consensus(self, own: Array, count: int) -> tuple[Array, Array]:
+        """The median of the donors with the largest sum of surprise(x) cos(f (x - y)); and those.
+
+        No entry can weigh much in that sum, so it needs no marks. It starts the search, and
+        frees an image that wrong marks have tied to the wrong donors.
+        """
+        places = spread_places(own.shape[1], _COMPARED)
+
+        def waves(rows: Array) -> Array:
+            phases = _FREQUENCY * rows.take(places, axis=1)
+            return np.hstack([np.cos(phases), np.sin(phases)])
+
+        guides = unit_rows(waves(own))
+        pool, atoms = (
+            (own, guides) if self.known is None else (self.known, unit_rows(waves(self.known)))
+        )
+        voters, _ = nearest(
+            waves(self.shown) * np.tile(self.surprise.take(places, axis=1), 2),
+            guides,
+            atoms,
+            count,
+            same=self.known is None,
+            mirrored=False,
+        )
+        votes = [pool[voter] for voter in voters.T[:_VOTERS]]
+        for i, j in combinations(range(len(votes)), 2):  # np.median is slow on so short an axis
+            votes[i], votes[j] = np.minimum(votes[i], votes[j]), np.maximum(votes[i], votes[j])
+        return votes[len(votes) // 2], voters
+
+    def _explained(self, expected: Array) -> Array:
+        """The share of each sample's surprise that `expected` accounts for."""
+        kept = np.fmax(self.surprise / (1 + ((self.shown - expected) / _TOLERANCE) ** 2), 0)
+        return kept.sum(axis=1) / (self.surprise.sum(axis=1) + 1e-9)
+
+    def _spread(self, expected: Array, atoms: Array, witnesses: Array) -> Array:
+        """The witnesses' mean distance from the prediction, each brought to its length."""
+        direction, spread = unit_rows(expected), np.zeros_like(expected)
+        for witness in witnesses.T:
+            shown = atoms[witness]
+            if self.zero > 0:
+                shown *= np.sign(np.einsum("ij,ij->i", shown, direction))[:, None]
+            shown -= direction
+            spread += np.abs(shown, out=shown)
+        # The sample's own length counts too, or marking its highlights would shrink its spread.
+        return spread * (np.maximum(norms(expected), self.lengths) / witnesses.shape[1])
+
+
+def _surprise(tones: Array) -> Array:
+    """-log of how common each tone is: to agree on a blank background proves little."""
+    steps = (np.fmax(tones, 0) * (_STEPS - 1) + 0.5).astype(np.uint8)
+    counts = np.bincount(steps[tones == tones], minlength=_STEPS) + 1
+    return np.log(counts.sum() / counts, dtype=np.float32).take(steps) * (tones == tones)
