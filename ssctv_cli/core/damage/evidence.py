@@ -15,7 +15,7 @@ from ssctv_cli.core.types import Array
 LEVELS = 128
 FREEDOM = 4  # of the Student-t; fewer degrees would excuse faint damage
 _PEAK = 0.375  # that Student-t's density at 0
-_LEAST_SCALE = _PEAK / LEVELS  # at this scale, the expected level is certain
+_LEAST_SCALE = _PEAK / LEVELS
 # The first and last level take in the tail beyond them, as if they were this many scales wide.
 _CLIPPED_WIDTH = 2
 _CLIPPED_SAY = 0.01  # their weight in fitting the scale, which a blank background would drive to 0
@@ -57,10 +57,12 @@ def weigh(
     levels = (np.fmax(tones, 0) * (LEVELS - 1) + 0.5).astype(np.uint8)
     clipped = (levels == 0) | (levels == LEVELS - 1)
     scale = _scale(residuals, prediction, trust * (1 - np.float32(1 - _CLIPPED_SAY) * clipped))
-    scale = np.maximum(scale * np.float32(caution), _LEAST_SCALE)
-
     places = spread_places(tones.size, _DAMAGE_GLIMPSE)
     places = places[~np.isnan(tones.ravel()[places])]
+    # Data with few levels has wide ones, and a scale below that makes the expected level certain.
+    step = 1 / max(int(np.count_nonzero(np.bincount(levels.ravel()[places]))) - 1, 1)
+    scale = np.maximum(scale * np.float32(caution), _PEAK * step)
+
     reach = _FAR * scale + gap
     glaring = np.abs(residuals) > reach
     rates = _damage_rates(
@@ -70,7 +72,7 @@ def weigh(
     misfit = residuals / scale
     base = 1 + misfit * misfit / FREEDOM
     density = _PEAK / (base * base * np.sqrt(base))
-    width = 1 / (LEVELS * scale) + np.float32(_CLIPPED_WIDTH) * clipped
+    width = step / scale + np.float32(_CLIPPED_WIDTH) * clipped
     sound = np.minimum(np.maximum(width * density, _usual(levels, prediction.expected, places)), 1)
     return Evidence(levels, misfit, np.maximum(width, sound / density), sound, glaring, rates)
 

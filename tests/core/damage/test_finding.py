@@ -197,3 +197,10 @@ def test_only_damage_suggests_the_search():
         assert not suggests(harmless)
     noise = np.random.default_rng(0).normal(size=(100, 50)).astype(np.float32)
     assert not looks_damaged(noise, None)
+
+
+@pytest.mark.parametrize("steps", [1, 3])
+def test_data_with_few_levels_is_left_alone(steps):
+    assert find(np.rint(CLEAN / 255 * steps)).mean() < 0.01
+    counts = np.random.default_rng(steps).poisson(0.5, (200, 60)).astype(np.float32)
+    assert find_damage(counts, None).mean() < 0.01
