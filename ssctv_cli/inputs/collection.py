@@ -112,10 +112,8 @@ class Collection(ABC):
         self, folder: Path, show: Callable[[Comparison], None], restored: Array | None = None
     ) -> Quality:
         """Repair, write and `show` every sample. `restored` is their repair, if that is known."""
-        samples, wild = self._tame()
         with progress_bar("Repairing") as progress:
-            restored, quality = repair_array(samples, self.white, progress, restored)
-        restored[wild] = self.samples[wild]
+            restored, quality = repair_array(self.samples, self.white, progress, restored)
         self.write_restored(restored, folder)
         before = self.samples if self._as_read is None else self._as_read
         show(Comparison(0, before, restored, np.isnan(before), np.isnan(self.samples)))

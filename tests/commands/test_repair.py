@@ -14,8 +14,8 @@ from ssctv_cli.core.metrics import clustering_error, psnr
 from ssctv_cli.files.video import write_video
 
 IMAGES, MISSING, TRUTH = balls(n_classes=2)
-LARGE = ndimage.zoom(IMAGES[:20], (1, 4, 4), order=1)
-LARGE_MISSING = MISSING[:20].repeat(4, 1).repeat(4, 2)
+LARGE = ndimage.zoom(IMAGES[:12], (1, 4, 4), order=1)
+LARGE_MISSING = MISSING[:12].repeat(4, 1).repeat(4, 2)
 
 
 @pytest.fixture(autouse=True)
@@ -36,6 +36,20 @@ def assert_repaired(found, wanted, missing, peak=255):
     assert found.dtype == wanted.dtype
     np.testing.assert_array_equal(found[~missing], wanted[~missing])
     assert psnr(wanted, found, missing, peak) > 22
+
+
+def test_both_commands_repair_alike_and_say_how_well(ssctv):
+    write_images(Path("in"), LARGE, LARGE_MISSING)
+    assert " dB" in ssctv("repair", "in", "--out", "out").stdout
+    assert_repaired(found := pictures("out/restored"), LARGE, LARGE_MISSING)
+    assert abs(summary()["expected_psnr"] - psnr(LARGE, found, LARGE_MISSING, 255)) < 4
+    ssctv("cluster", "in", "--out", "both")
+    np.testing.assert_array_equal(pictures("both/restored"), found)
+    assert summary("both")["expected_psnr"] == summary()["expected_psnr"]
+    ssctv("cluster", "in", "--no-repair", "--out", "both")
+    assert sorted(p.name for p in Path("both").glob("[!.]*")) == [
+        *("labels.csv", "report.html", "summary.json")
+    ]
 
 
 def test_a_geotiff_stack_comes_back_as_one(ssctv):
@@ -63,6 +77,16 @@ def test_an_array_comes_back_in_its_own_form(ssctv, shape):
     found = np.load("out/restored.npy")
     assert found.shape[1:] == shape
     assert_repaired(found.reshape(IMAGES.shape), IMAGES / 7, MISSING, 255 / 7)
+
+
+def test_guesses_are_named(ssctv):
+    missing = np.zeros(LARGE[:3].shape, bool)
+    missing[:, 30:40, 30:40] = True
+    write_images(Path("in"), LARGE[:3], missing)
+    assert "300 missing pixel(s) are guesses" in ssctv("repair", "in", "--out", "out").stdout
+    assert summary()["unseen"] == {"0.png": 100, "1.png": 100, "2.png": 100}
+    ssctv("repair", "in/0.png", "--out", "alone")
+    assert summary("alone")["no_donor"] == ["0.png"]
 
 
 @pytest.mark.parametrize("source", ["in.tif", "in.npy"])
