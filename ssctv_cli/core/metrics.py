@@ -74,7 +74,7 @@ def psnr(original: Array, restored: Array, missing: Array, peak: float) -> float
     if not errors.size:
         return float("nan")
     error = np.mean(errors**2)
-    return float(10 * np.log10(peak**2 / error)) if error else float("inf")
+    return float(10 * np.log10(float(peak) ** 2 / error)) if error else float("inf")
 
 
 def ssim(original: Array, restored: Array, missing: Array, peak: float) -> float:

@@ -66,4 +66,5 @@ def _orthonormal(columns: Array) -> Array:
     tall = columns.astype(float)
     gram = tall.T @ tall
     gram[np.diag_indices_from(gram)] += 1e-12 * np.trace(gram) + 1e-30
-    return solve_triangular(np.linalg.cholesky(gram), tall.T, lower=True).T.astype(np.float32)
+    inverse = solve_triangular(np.linalg.cholesky(gram), np.eye(len(gram)), lower=True)
+    return columns @ inverse.T.astype(np.float32)

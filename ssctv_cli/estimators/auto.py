@@ -11,7 +11,7 @@ from ssctv_cli.core.auto.choice import Choice, choose
 from ssctv_cli.core.auto.views import VIEWS
 from ssctv_cli.core.graphs.spectral import Cut
 from ssctv_cli.core.repair.alignment import complete_in_line
-from ssctv_cli.core.repair.full_size import repair_array
+from ssctv_cli.core.repair.full_size import repair_array, repair_from
 from ssctv_cli.core.repair.pyramid import shrink, working_size
 from ssctv_cli.core.types import Array, Expression, Shape
 from ssctv_cli.errors import InputError
@@ -20,7 +20,6 @@ from ssctv_cli.estimators.checks import check_choice, read_samples
 from ssctv_cli.estimators.finding import with_found_holes
 
 MAX_VALUES = 2**30
-_GRAPHS = {True: "learned", False: "plain"}
 
 
 class AutoSSC(OneToOneFeatureMixin, TransformerMixin, SubspaceClustering):
@@ -72,8 +71,8 @@ class AutoSSC(OneToOneFeatureMixin, TransformerMixin, SubspaceClustering):
         filled, self._lineup = complete_in_line(*self._working_copies(samples))
         choice = choose(self._lineup.donors, self.n_clusters, only)
         self._choice: Choice | None = choice
-        self.view_, self.graph_ = choice.space.view, _GRAPHS[choice.space.learns]
-        self.graph_scores_ = {f"{s.view}/{_GRAPHS[s.learns]}": x for s, x in choice.scores.items()}
+        self.view_, self.graph_ = choice.space.view, choice.space.kind
+        self.graph_scores_ = choice.scores
         return Expression(
             choice.space.representation(), self._at_own_size(samples, filled)
         ), choice.cut
@@ -93,7 +92,10 @@ class AutoSSC(OneToOneFeatureMixin, TransformerMixin, SubspaceClustering):
         def images(rows: Array) -> Array:
             return np.moveaxis(rows.reshape(len(rows), -1, *shape), 1, 3)
 
-        repaired = repair_array(images(samples))[0]
+        if known is None:
+            repaired = repair_array(images(samples))[0]
+        else:
+            repaired = repair_from(images(samples), images(self._layout.to_solver(known)))
         return np.moveaxis(repaired, 3, 1).reshape(samples.shape)
 
     def _single(self, sample: Array, shape: Shape | None) -> tuple[Expression, Cut]:

@@ -10,14 +10,14 @@ from ssctv_cli.core.auto.judging import cut_cost, mean_leak, unexplained
 from ssctv_cli.core.auto.spaces import Space
 from ssctv_cli.core.graphs.count import N_LINKS, count_scores
 from ssctv_cli.core.graphs.links import components, indicators, join_components, margins
-from ssctv_cli.core.graphs.merging import Links, coarsest, partitions
+from ssctv_cli.core.graphs.merging import Links, partitions
 from ssctv_cli.core.graphs.spectral import Cut
 from ssctv_cli.core.metrics import mistakes
 from ssctv_cli.core.repair.completion import Donors
 from ssctv_cli.core.types import Array
 
 Key = TypeVar("Key")
-_POWERS = (0.1, 0.4, 0.7, 1.0)  # from cuts of even sizes to cuts with the cleanest borders
+_POWERS = (0.4, 0.6, 0.8, 1.0)  # from cuts of even sizes to cuts with the cleanest borders
 _LINKED_SHARE = 0.8  # of an average cluster; more links than it has members would have to leave it
 _FEWEST_LINKS = 3
 _GUESSED_SIZE = 15  # of a cluster, before any is counted
@@ -31,7 +31,7 @@ class Choice:
     space: Space
     n_links: int
     cut: Cut
-    scores: dict[Space, float]
+    scores: dict[str, float]  # of each view
     rivals: list[Array]  # the graph's candidate partitions, the chosen one among them
 
     def confidence(self) -> Array:
@@ -43,7 +43,7 @@ class Choice:
         near = graph @ indicators(labels)
         votes = near + graph @ (near / near.sum(axis=1)[:, None])
         count = min(labels.max() * 5 // 4 + 2, len(labels))
-        finer = coarsest(Links.of(graph), np.arange(len(labels)), count, _POWERS[-1])
+        (finer,) = partitions(Links.of(graph), count, _POWERS[-1:])
         agreement = np.mean([~mistakes(labels, rival) for rival in self.rivals], axis=0)
         agreement *= np.where(mistakes(labels, finer), 0.5, 1)
         return margins(votes, labels) * np.sqrt(self.space.donors.observed) * agreement
@@ -64,15 +64,17 @@ def choose(donors: Donors, count: int | None, only: str | None = None) -> Choice
     else:
         rivals = partitions(links, count, _POWERS)
     labels = min(rivals, key=partial(cut_cost, links))
-    return Choice(space, n_links, Cut(graph, labels, evidence), scores, rivals)
+    named = {f"{each.view}/{each.kind}": score for each, score in scores.items()}
+    return Choice(space, n_links, Cut(graph, labels, evidence), named, rivals)
 
 
 def _spaces(donors: Donors, only: str | None) -> list[Space]:
-    """Contrast ignores lighting as it is, and a learned metric would bring that back."""
     if donors.shape is None:
-        return [Space("pixels", donors, learns=False)]
+        # Learning centres the samples, which would bend subspaces that pass through the origin.
+        return [Space("pixels", donors, learns=not donors.mirrored)]
     has_colour = donors.atoms.shape[1] > donors.shape[0] * donors.shape[1]
     views = [only] if only else ["shape", "texture", "contrast", *["pixels"] * has_colour]
+    # Contrast ignores lighting as it is, and a learned metric would bring that back.
     return [Space(view, donors, learns=view != "contrast") for view in views]
 
 
@@ -98,9 +100,7 @@ def _view_scores(spaces: list[Space], count: int) -> dict[Space, float]:
     misses, leaks = {}, {}
     for space in spaces:
         links = Links.of(space.sketch())
-        singles = np.arange(len(space.trust))
-        quick = (coarsest(links, singles, max(count, 2), power) for power in _POWERS[::2])
-        labels = min(quick, key=partial(cut_cost, links))
+        labels = min(partitions(links, max(count, 2), _POWERS[::2]), key=partial(cut_cost, links))
         misses[space] = unexplained(space.points, labels)
         if space.learns:
             leaks[space] = mean_leak(links, labels)

@@ -29,6 +29,7 @@ class Space:
 
     def __init__(self, view: str, donors: Donors, *, learns: bool) -> None:
         self.view, self.donors, self.learns = view, donors, learns
+        self.kind = "learned" if learns else "plain"
         # A damaged sample is partly a guess, so its links count for less.
         self.trust = donors.observed**2
 
@@ -91,7 +92,7 @@ class Space:
 
     def _regress(self, rows: Array, columns: Array) -> Array:
         ridges = np.full((1, *columns.shape), _RIDGE * self._distance, np.float32)
-        return local_ridge(rows, self.atoms, columns, ridges, (1, 1))[0]
+        return local_ridge(rows, self.atoms, columns, ridges)[0]
 
     def _links(self, columns: Array, strengths: Array, count: int) -> tuple[Array, Array]:
         weights = np.abs(strengths) if self.donors.mirrored else np.maximum(strengths, 0)

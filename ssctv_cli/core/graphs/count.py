@@ -51,7 +51,7 @@ def _normalised_cut(graph: Matrix) -> Callable[[Array], Array]:
         graph = strongest_links(graph - np.diag(np.diag(graph)), N_LINKS)
     links, n = Links.of(graph), graph.shape[0]
     curve = {1: 0.0, n: float(n)}
-    for labels in coarsenings(links, np.arange(n), 1, _POWER, finely_below=n // _SMALLEST):
+    for labels in coarsenings(links, 1, _POWER, finely_below=n // _SMALLEST):
         inner, volume = totals(*links, labels)
         curve[len(volume)] = float(np.sum((volume - inner) / np.maximum(volume, 1e-30)))
     return partial(np.interp, xp=sorted(curve), fp=[curve[count] for count in sorted(curve)])

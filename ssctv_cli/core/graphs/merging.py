@@ -6,7 +6,8 @@ Both steps raise the association
     sum over clusters of  inner / volume^power
 
 Power 1 gives the normalised cut, which seeks clean borders whatever the sizes. A lower power asks
-for more even sizes. Time grows with the number of links and not with that of the clusters.
+for more even sizes, until below about 0.3 one cluster takes all of a leaky graph.
+Time grows with the number of links and not with that of the clusters.
 """
 
 from collections.abc import Iterator
@@ -21,6 +22,7 @@ from ssctv_cli.core.types import Array
 
 # The share of the clusters that a round of merging leaves. Nearer to 1 is slower and more careful.
 _STRIDE, _STEP = 0.7, 0.9
+_PIECE = 4  # samples in a piece, and pieces in a cluster at least; larger pieces mix classes
 _REVISIT = 4  # rounds between those whose clusters may move again at the end
 _JUMP = 0.1  # a round ends where merging gets this much dearer, so that no natural count is skipped
 _SWEEPS = 10  # over the samples after each round, at most
@@ -40,10 +42,9 @@ class Links(NamedTuple):
         return cls(graph.indptr.astype(np.int32), graph.indices.astype(np.int32), weights)
 
 
-def coarsenings(
-    links: Links, labels: Array, fewest: int, power: float, finely_below: int
-) -> Iterator[Array]:
+def coarsenings(links: Links, fewest: int, power: float, finely_below: int) -> Iterator[Array]:
     """Ever coarser partitions, down to `fewest` clusters or to the graph's components."""
+    labels = np.arange(len(links.starts) - 1)
     while (count := labels.max() + 1) > fewest:
         wanted = max(int(count * (_STRIDE if count > finely_below else _STEP)), fewest)
         merged = _merge(*_contract(*links, labels), wanted, power)
@@ -54,17 +55,41 @@ def coarsenings(
         yield labels
 
 
-def coarsest(links: Links, labels: Array, count: int, power: float) -> Array:
+def partitions(links: Links, count: int, powers: tuple[float, ...]) -> list[Array]:
+    """For each power, a partition into `count` clusters.
+
+    The first merges hardly depend on the power, so they are made once, and the rest on the small
+    graph of the resulting pieces. A wrong merge is hard to undo, but the powers seldom make the
+    same one. So each gets a second try, from the groups that all of them left whole.
+    """
+
+    def association(labels: Array, power: float) -> float:
+        inner, volume = totals(*links, labels)
+        return float(np.sum(inner / volume**power))
+
+    def cut(pieces: Array, power: float) -> Array:
+        labels = _coarsest(Links(*_contract(*links, pieces)), count, power)[pieces]
+        _move(*links, labels, power)
+        return labels
+
+    pieces = np.arange(len(links.starts) - 1)
+    fewest = max(_PIECE * count, len(pieces) // _PIECE)
+    pieces = [pieces, *coarsenings(links, fewest, powers[0], finely_below=0)][-1]
+    first = [cut(pieces, power) for power in powers]
+    agreed = _common_pieces(first)
+    return [max([*first, cut(agreed, p)], key=partial(association, power=p)) for p in powers]
+
+
+def _coarsest(links: Links, count: int, power: float) -> Array:
     """The last of the `coarsenings`, after the clusters of earlier ones could move as a whole."""
-    steps = [labels, *coarsenings(links, labels, count, power, finely_below=4 * count)]
-    labels = steps[-1].copy()
+    steps = [np.arange(len(links.starts) - 1), *coarsenings(links, count, power, 4 * count)]
+    labels = steps[-1]
     for earlier in steps[-2:0:-_REVISIT]:
         pieces = _common_pieces([earlier, labels])
         coarse = np.empty(pieces.max() + 1, labels.dtype)
         coarse[pieces] = labels
         _move(*_contract(*links, pieces), coarse, power)
         labels = coarse[pieces]
-    _move(*links, labels, power)
     return labels
 
 
@@ -74,25 +99,6 @@ def _common_pieces(partitions: list[Array]) -> Array:
     for labels in partitions[1:]:
         pieces = np.unique(pieces * (labels.max() + 1) + labels, return_inverse=True)[1]
     return pieces
-
-
-def partitions(links: Links, count: int, powers: tuple[float, ...]) -> list[Array]:
-    """For each power, a partition into `count` clusters.
-
-    An early merge that was wrong is hard to undo, but the powers seldom make the same one. So each
-    power gets a second try, from the pieces that all of them left whole.
-    """
-
-    def association(labels: Array, power: float) -> float:
-        inner, volume = totals(*links, labels)
-        return float(np.sum(inner / volume**power))
-
-    first = [coarsest(links, np.arange(len(links.starts) - 1), count, power) for power in powers]
-    pieces = _common_pieces(first)
-    return [
-        max([*first, coarsest(links, pieces, count, power)], key=partial(association, power=power))
-        for power in powers
-    ]
 
 
 @kernel
@@ -108,7 +114,7 @@ def totals(starts: Array, columns: Array, weights: Array, labels: Array) -> tupl
 
 @kernel
 def _worth(inner: float, volume: float, power: float) -> float:
-    return inner / max(volume, 1e-30) ** power
+    return inner / np.float32(max(volume, 1e-30)) ** np.float32(power)  # twice as quick as float64
 
 
 @kernel
@@ -152,7 +158,7 @@ def _contract(
     new_starts = np.zeros(count + 1, np.int32)
     new_columns, new_weights = np.empty_like(columns), np.zeros_like(weights)
     place, size = np.full(count, -1), 0
-    for i in np.argsort(labels):
+    for i in _by_label(labels):
         for e in range(starts[i], starts[i + 1]):
             other = labels[columns[e]]
             if place[other] < new_starts[labels[i]]:
@@ -161,6 +167,16 @@ def _contract(
             new_weights[place[other]] += weights[e]
         new_starts[labels[i] + 1] = size
     return new_starts, new_columns[:size], new_weights[:size]
+
+
+@kernel
+def _by_label(labels: Array) -> Array:
+    """`argsort` by counting, which compiles and runs several times faster."""
+    ends, order = np.cumsum(np.bincount(labels)), np.empty_like(labels)
+    for i in range(len(labels)):
+        ends[labels[i]] -= 1
+        order[ends[labels[i]]] = i
+    return order
 
 
 @kernel

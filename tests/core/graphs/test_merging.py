@@ -38,7 +38,7 @@ def test_the_partition_is_nearly_always_the_best_of_all_on_small_graphs(power):
 def test_every_coarsening_is_smaller_and_its_totals_are_the_matrix_products(seed):
     W, count = planted([10, 20, 15], 0.6, 0.1, seed)[0], 45
     links = Links.of(csr_array(W))
-    for labels in coarsenings(links, np.arange(45), 1, 0.7, finely_below=10):
+    for labels in coarsenings(links, 1, 0.7, finely_below=10):
         assert len(set(labels)) == labels.max() + 1 < count
         count, (inner, volume) = labels.max() + 1, totals(*links, labels)
         assert np.sum(inner / volume**0.7) == pytest.approx(association(W, labels, 0.7))
