@@ -23,14 +23,17 @@ def probe(holes: Array, rng: np.random.Generator) -> Array:
         moved |= more
         if attempt + 1 >= copies and moved.any():
             break
-    count, pieces = cv2.connectedComponents(moved.max(axis=0).view(np.uint8), connectivity=4)
+    anywhere = moved.max(axis=0)
+    count, labels = cv2.connectedComponents(anywhere.view(np.uint8), connectivity=4)
+    pieces = np.asarray(labels, np.int32)[anywhere]
     order = 1 + rng.permutation(count - 1)
-    sizes = np.bincount(pieces.ravel())[order] * len(holes)
+    sizes = np.bincount(pieces)[order] * len(holes)
     kept = np.zeros(count, bool)
     kept[order[sizes.cumsum() - sizes < wanted]] = True
-    hidden = moved & kept[np.asarray(pieces, np.int32)]
+    anywhere[anywhere.copy()] = kept[pieces]
+    hidden = moved & anywhere
     if np.count_nonzero(hidden) > 5 * wanted:  # one piece as large as what is seen: take a part
-        hidden &= hidden.cumsum().reshape(hidden.shape) <= max(3 * wanted, 1)
+        hidden.flat[np.flatnonzero(hidden)[max(int(3 * wanted), 1) :]] = False
     return hidden
 
 

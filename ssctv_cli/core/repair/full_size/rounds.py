@@ -65,13 +65,17 @@ class Rounds:
 
     def rehearse(self) -> None:
         """Repair every copy of the drafts until that no longer pays, by the best recipes."""
-        self.alone = choose(ALONE, self.stream.map(self._errors_alone, self.probes[:_TASTERS]))
-        list(self.stream.map(self._repair_alone, self.probes))
+        self.alone = choose(
+            ALONE, self.stream.map_drafts(self._errors_alone, self.probes[:_TASTERS])
+        )
+        list(self.stream.map_drafts(self._repair_alone, self.probes))
         helped = [one for one in self.probes if one.drafts.has_donor(one.index)]
         copies, last = list(dict.fromkeys(one.drafts for one in self.probes)), np.inf
         for turn in range(_MOST_ROUNDS):
             if turn % 2 == 0:
-                self.helped = choose(HELPED, self.stream.map(self._errors, helped[:_TASTERS]))
+                self.helped = choose(
+                    HELPED, self.stream.map_drafts(self._errors, helped[:_TASTERS])
+                )
             for drafts in copies:
                 wanted = [i for i in self.damaged if drafts.has_donor(i) or not turn]
                 self._repair(drafts, wanted)
@@ -96,7 +100,7 @@ class Rounds:
     def _hiding(self, one: Probe) -> Array:
         image = self.stream.scaled(one.index)
         hiding = image._replace(holes=image.holes | one.hidden(image.holes))
-        return self.stream.draft(hiding.planes())
+        return self.stream.draft(hiding)[0]
 
     def _errors_alone(self, one: Probe) -> Array:
         return one.drafts.patient(one.index).errors(ALONE, one.truth)
@@ -140,4 +144,4 @@ class Rounds:
         batches = max(-(-len(indices) // _BATCH), 3)
         for first in range(min(batches, len(indices))):
             batch = indices[first::batches]
-            drafts.filled[batch] = list(self.stream.map(repair, batch))
+            drafts.filled[batch] = list(self.stream.map_drafts(repair, batch))

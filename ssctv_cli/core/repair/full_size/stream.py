@@ -16,8 +16,8 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 _DRAFT_VALUES = 2**25  # of all drafts together, unless each would have fewer than the least
 _LEAST_DRAFT, _MOST_DRAFT = 2**15, 3 * 2**17  # values; time and the precision of flow rise with it
-_CACHE_BYTES = 2**29  # of images kept at full size, as donors
-_BYTES_IN_FLIGHT = 2**27  # of those being repaired; decoding and encoding take several times this
+_CACHE_BYTES = 400 * 2**20  # of images kept at full size, as donors
+_BYTES_IN_FLIGHT = 2**26  # of those being worked on; decoding and encoding take several times this
 _MOST_DONORS = 16  # at full size
 _WORTH_A_THREAD = 5000  # pixels; on smaller images, threads only compete for the interpreter
 _GLIMPSES = 9
@@ -66,7 +66,8 @@ class Stream:
         sizes = [(*pixels.shape, pixels.nbytes) for pixels in glimpses]
         height, width, self.bands, largest = _typical(sizes)
         self.shape = _draft_shape(height, width, self.bands, count)
-        self.threads = _threads(height * width, largest)
+        self.cores = cv2.getNumThreads() if height * width > _WORTH_A_THREAD else 1
+        self.threads = min(max(_BYTES_IN_FLIGHT // largest, 1), self.cores)
 
         self.planes = np.empty((count, self.bands, *self.shape), np.float32)  # NaN in the holes
         self.lost = np.empty((count, *self.shape), np.float16)  # each draft pixel's missing share
@@ -90,14 +91,17 @@ class Stream:
         self.planes /= self.span
 
         kept = max(_CACHE_BYTES // largest, 2)
-        self.threads = min(self.threads, _threads(height * width, largest))
-        self.most_donors = min(max(kept // self.threads - 1, 1), _MOST_DONORS)
+        self.threads = min(max(_BYTES_IN_FLIGHT // largest, 1), self.cores)
+        self.most_donors = min(max(kept // self.threads, 2), _MOST_DONORS)
         self._load = lru_cache(kept)(load)
 
     def map(self, work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
-        """The results in order, computed on all the cores that memory allows."""
-        with ThreadPoolExecutor(self.threads) as pool:
-            yield from (pool.map if self.threads > 1 else map)(work, items)
+        """The results of work on images at full size, in order, on the cores that memory allows."""
+        return _map(work, items, self.threads)
+
+    def map_drafts(self, work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+        """The results of work on drafts, in order, on all cores."""
+        return _map(work, items, self.cores)
 
     def scaled(self, index: int) -> Scaled:
         """The image at its own size, on the scale of the drafts."""
@@ -108,18 +112,22 @@ class Stream:
         """Whether the image's draft is the image itself."""
         return tuple(self.sizes[index]) == (*self.shape, self.bands)
 
-    def draft(self, planes: Array) -> Array:
-        """Planes at the size of the drafts."""
-        return with_bands(shrink(planes, self.shape), self.bands)
+    def draft(self, image: Scaled) -> tuple[Array, float, float]:
+        """The image's planes at the size of the drafts, and its least and greatest value."""
+        holes, smalls, ends = np.broadcast_to(image.holes, image.pixels.shape), [], []
+        for band in range(image.pixels.shape[2]):  # one at a time, to save memory
+            plane = image._replace(holes=holes).planes(np.s_[:, :, band : band + 1])
+            smalls.append(shrink(plane, self.shape)[0])
+            ends += [np.fmin.reduce(plane, None), np.fmax.reduce(plane, None)]
+        return with_bands(np.array(smalls), self.bands), np.fmin.reduce(ends), np.fmax.reduce(ends)
 
     def _read(self, index: int) -> tuple[Array, tuple[float, float], int]:
         pixels, holes, white = self._load(index)
-        holes, planes = np.atleast_3d(holes), to_planes(pixels, holes)
-        self.planes[index], self.sizes[index] = self.draft(planes) / white, pixels.shape
+        holes, self.sizes[index] = np.atleast_3d(holes), pixels.shape
+        self.planes[index], low, high = self.draft(Scaled(pixels, holes, 0, white))
         lost = holes.mean(axis=2, dtype=np.float32) if holes.shape[2] > 1 else holes[..., 0]
         self.lost[index] = shrink(lost[None].astype(np.float32), self.shape)[0]
         self.missing[index] = np.count_nonzero(holes) / holes.shape[2]
-        low, high = (float(end.reduce(planes, None)) / white for end in (np.fmin, np.fmax))
         return holes, (low, high), pixels.nbytes
 
 
@@ -137,6 +145,6 @@ def _draft_shape(height: int, width: int, bands: int, count: int) -> Shape:
     return max(round(height * zoom), 1), max(round(width * zoom), 1)
 
 
-def _threads(pixels: int, size: int) -> int:
-    cores = cv2.getNumThreads() if pixels > _WORTH_A_THREAD else 1
-    return max(min(cores, _BYTES_IN_FLIGHT // size), 1)
+def _map(work: Callable[[Item], Result], items: Iterable[Item], threads: int) -> Iterator[Result]:
+    with ThreadPoolExecutor(threads) as pool:
+        yield from (pool.map if threads > 1 else map)(work, items)

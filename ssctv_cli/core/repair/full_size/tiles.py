@@ -36,8 +36,7 @@ class Enlargement:
         self.index, self.image = index, self.load(index)
         self.size, self.bands = self.image.pixels.shape[:2], self.image.pixels.shape[2]
         self.zoom = np.divide(self.size, drafts.shape)
-        still, self.warped, _ = drafts.matches[index]
-        self.still = still[: stream.most_donors]
+        self.still, self.warped, _ = (part[: stream.most_donors] for part in drafts.matches[index])
 
     def boxes(self, wanted: Array) -> Iterator[tuple[Box, Box]]:
         """For each tile with `wanted` pixels: their bounds with a margin, and those within it."""
@@ -114,7 +113,7 @@ class Enlargement:
     @cached_property
     def _flows(self) -> tuple[list[Array], list[Array], Array]:
         """For each warped donor: the (x, y) planes of its flow, its warped draft, its weights."""
-        places = self.drafts.places(self.index)
+        places = self.drafts.places(self.index)[: len(self.warped)]
         lows = [warp(self.drafts.filled[j], at) for j, at in zip(self.warped, places, strict=True)]
         grid = np.indices(self.drafts.shape, np.float32)[::-1]
         return [np.moveaxis(at, 2, 0) - grid for at in places], lows, likenesses(self.draft, lows)
