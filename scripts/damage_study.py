@@ -86,10 +86,10 @@ def in_g(work: Callable[..., Any], *arguments: Any) -> float:
 
 
 def table() -> Iterator[Row]:
-    """L=8 and 20% spoilt, over ten trials. Robust PCA runs on the first alone."""
+    """L=8 and 20% spoilt, over five trials. Robust PCA runs on the first alone."""
     for dataset in ("yaleb", "coil20"):
         for kind in KINDS:
-            problems = trials(dataset, kind, 0.2, 10)
+            problems = trials(dataset, kind, 0.2, 5)
             rival = whole_psnr(problems[0], RobustPCA(8).fit(problems[0].seen).cleaned_)
             yield {"dataset": dataset, "damage": kind, "psnr_rpca": rival} | mean_scores(problems)
 
@@ -104,7 +104,7 @@ def other_sets() -> Iterator[Row]:
 def shares() -> Iterator[Row]:
     """Less and more damage on PIE, one trial."""
     for kind in KINDS:
-        for share in (0.02, 0.1, 0.3, 0.4):
+        for share in (0.02, 0.1, 0.4):
             yield {"damage": kind, "share": share} | mean_scores(trials("pie", kind, share, 1))
 
 
@@ -160,9 +160,9 @@ def scale() -> Iterator[Row]:
     """The search alone, in G an image, as the images grow in number and in size."""
     data, damage = images("fashion").images, Damage(0.2, SEED, kind="black")
     seen = np.where(damage.draw("fashion", data.shape), 0, data).astype(np.float32)
-    for count in (1000, 3000, 10_000):
+    for count in (2000, 5000, 10_000):
         yield {"images": count, "side": 28, "bands": 1, "G": in_g(found_in, seen[:count]) / count}
-    for side in (250, 500, 1000):
+    for side in (250, 1000):
         scene = resize(photos.coffee(), (side, side)).astype(np.float32).transpose(2, 0, 1)
         frames = np.stack([scene] * 8)
         for i, frame in enumerate(frames):

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from ssctv_cli import AutoSSC
+from ssctv_cli.core.damage.finding import find_damage
 from ssctv_cli.core.damage.full_size import find_at_full_size
 from ssctv_cli.core.metrics import clustering_error
 from ssctv_cli.datasets.catalog import load_images
@@ -35,3 +36,11 @@ def test_no_passer_by_is_left_in_the_shop(mirror):
     people = abs(frames - np.median(frames, axis=0))[:, 0, 10:] > 40
     assert found[people].mean() > 0.97
     assert found.mean() < 0.15
+
+
+@pytest.mark.parametrize("count", [3, 5, 10, 16])
+def test_a_few_unlike_objects_are_not_taken_for_damage(real_data, count):
+    images, rng = load_images("coil20", real_data).images, np.random.default_rng(count)
+    for _ in range(8):
+        rows = np.float32(rng.permutation(images)[:count]).reshape(count, -1)
+        assert find_damage(rows, (32, 32)).mean() < 0.01

@@ -23,6 +23,7 @@ _FAR = 4  # scales; a tone that is off by this and a gap besides is glaring
 _CONTEXTS = 32  # the steps in which expected tones are told apart
 _UNFORESEEN = 0.05  # the share of damage that may have any tone
 _MOST_DAMAGE = 0.5
+_BACKGROUND = 0.6  # a colour that this share of the images has at one place belongs there
 _COLOUR = 0.15  # the least of both shares that make a level a colour of the damage
 _SCALE_GLIMPSE, _DAMAGE_GLIMPSE = 12_000, 100_000
 
@@ -46,7 +47,8 @@ class Evidence:
         """Whether a pixel's level is much of the damage, and often damage wherever it is shown."""
         shown = np.bincount(self.levels[self.misfit == self.misfit], minlength=LEVELS)
         common = self.rates > _COLOUR * self.rates.sum()
-        return (common & (self.rates * shown.sum() > _COLOUR * shown)).take(self.levels)
+        coloured = (common & (self.rates * shown.sum() > _COLOUR * shown)).take(self.levels)
+        return coloured & (coloured.mean(axis=0) < _BACKGROUND)
 
 
 def weigh(

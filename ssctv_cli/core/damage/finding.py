@@ -17,8 +17,10 @@ MIN_IMAGES = 3  # of two that differ, either may be the damaged one
 MIN_VECTORS, MIN_VALUES = 10, 10
 # The least `_likeness` of an image, and of a set's median image. Unrelated photos reach 0.1 to 0.2.
 _LIKE_IMAGE, _LIKE_SET = 0.2, 0.3
+# More marks than this mean that the search has taken the subject for damage, as few images allow.
+_MARKED_A_WITNESS, _MOST_MARKED = 0.01, 0.7
 HEAVY = 0.02  # a marked share that clean sets do not reach
-_PLAN = Plan((0.75, 0.9, 1.0, 1.1, 1.2, 1.3, 1.4, 1.4, 1.4), GAP, colour_blind=2)
+_PLAN = Plan((0.7, 0.85, 1.0, 1.1, 1.2, 1.3, 1.4), GAP, colour_blind=2)
 _WARINESS = 100  # over the number of images: the fewer, the more of each is unforeseen
 _PART_VALUES = 2**23  # a search takes about 80 bytes a value
 _PART_SAMPLES = 500  # fewer would leave too few donors
@@ -62,11 +64,12 @@ def compare(tones: Array, known: Array | None = None) -> Comparison | None:
     else:
         plan = _PLAN._replace(wariness=_WARINESS / len(witnesses))
         verdict = search(tones, Similar(tones, known), plan)
-    likeness = _likeness(tones, verdict)
+    shares, likeness = verdict.damaged.mean(axis=(1, 2, 3)), _likeness(tones, verdict)
+    most = _MOST_MARKED if one_scene else min(_MARKED_A_WITNESS * len(witnesses), _MOST_MARKED)
+    credible = np.median(likeness) > _LIKE_SET and shares.mean() < most
     # Where most images are heavily damaged, damage is the likelier cause of a poor likeness.
-    excused = np.median(verdict.damaged.mean(axis=(1, 2, 3))) > HEAVY and not one_scene
-    alike = ((likeness > _LIKE_IMAGE) | excused) & (np.median(likeness) > _LIKE_SET)
-    return Comparison(verdict, alike, one_scene)
+    excused = np.median(shares) > HEAVY and not one_scene
+    return Comparison(verdict, ((likeness > _LIKE_IMAGE) | excused) & credible, one_scene)
 
 
 def distinct(tones: Array) -> tuple[Array, Array]:

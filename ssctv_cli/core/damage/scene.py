@@ -13,7 +13,7 @@ MOST_FRAMES = 41
 # How far edges may stray, as a share of their height. Videos have 0.05; a turning cup has 0.1.
 _STILL = 0.09
 _PLAN = Plan((0.8, 1.2, 1.4), GAP)  # short, since marks hardly change the prediction
-_RIM, _SHADOW = 0.012, 0.08  # how far each reaches beyond a blot, as a share of the frame's side
+_RIM, _SHADOW = 0.016, 0.08  # how far each reaches, as a share of the frame's side
 _FAINT = 1.5  # times the usual error; next to a blot, that is enough to belong to it
 _PLANE = (2, 3)
 
@@ -44,7 +44,7 @@ class Scene:
         return Prediction(expected.clip(0, 1), np.broadcast_to(self.spread, filled.shape))
 
     def search(self, tones: Array) -> Verdict:
-        """Judge frames. Blots then take in their faint parts, shadows and a rim.
+        """Judge frames. Blots then take in their faint parts and shadows, each with a rim.
 
         What is left of a passer-by shows as a ghost, while a sound pixel is easily replaced.
         """
@@ -57,6 +57,6 @@ class Scene:
         errors = np.fmax(np.abs(tones - verdict.prediction.expected), 0) * ~verdict.damaged
         usual = self.spread + errors.mean(axis=_PLANE, keepdims=True)
         faint = uniform_filter(errors - _FAINT * usual, 3, axes=_PLANE) > 1 / LEVELS
-        blots |= faint.any(axis=1, keepdims=True) & maximum_filter(blots, shadow, axes=_PLANE)
-        grown = minimum_filter(maximum_filter(blots, rim + 2, axes=_PLANE), 3, axes=_PLANE)
+        faint = faint.any(axis=1, keepdims=True) & maximum_filter(blots, shadow, axes=_PLANE)
+        grown = maximum_filter(faint, rim, axes=_PLANE)
         return verdict._replace(odds=np.where(grown, np.inf, verdict.odds))

@@ -13,6 +13,7 @@ from ssctv_cli.core.types import Array
 GAP = 0.12
 _WARY_FROM = 3  # the round; before it, even real damage has ragged marks
 _SHARP, _SOFT = 0.85, 0.65  # the share of an outline that is a jump: for stickers, for misfit
+_SHARPEST = 0.15  # the least softness: an object that few images show has a sharp outline too
 _BLOTTED = 0.25  # the correlation of adjacent marks, above which they are blots
 _SETTLED = 1e-3  # once fewer tones change sides at full caution, more rounds are idle
 
@@ -78,7 +79,7 @@ def with_specks(tones: Array, found: Array) -> Array:
 
 
 def _softness(tones: Array, expected: Array, marks: Array) -> float:
-    """From 0, if marks begin with a jump in tone and error, to 1, if they fade in."""
+    """Least if the marks begin with a jump in tone and error, and 1 if they fade in."""
     outline = np.flatnonzero(np.diff(marks, append=marks[..., -1:]))
     left, right = tones.take(outline), tones.take(outline + 1)
     before, after = left - expected.take(outline), right - expected.take(outline + 1)
@@ -86,4 +87,4 @@ def _softness(tones: Array, expected: Array, marks: Array) -> float:
     errors = np.maximum(abs(before), abs(after))
     plain = errors > GAP  # black on black has no outline to judge
     share = np.count_nonzero(plain & (2 * jumps > errors)) / (np.count_nonzero(plain) + 1)
-    return float(np.clip((_SHARP - share) / (_SHARP - _SOFT), 0, 1))
+    return float(np.clip((_SHARP - share) / (_SHARP - _SOFT), _SHARPEST, 1))

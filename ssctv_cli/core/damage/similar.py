@@ -1,6 +1,6 @@
 """Predict each sample from the samples most like it, with no help from itself."""
 
-from itertools import combinations
+import itertools
 
 import numpy as np
 
@@ -8,7 +8,7 @@ from ssctv_cli.core.damage.predictors import Prediction
 from ssctv_cli.core.damage.tones import spread_places
 from ssctv_cli.core.graphs.neighbours import nearest
 from ssctv_cli.core.lengths import norms, unit_rows
-from ssctv_cli.core.solvers.ridge import NO_PLANE, combine, local_ridge
+from ssctv_cli.core.solvers.ridge import combine, local_ridge
 from ssctv_cli.core.types import Array
 
 _DONORS = 20  # more would fit part of the damage
@@ -19,7 +19,8 @@ _VOTERS = 5  # the closest donors, whose median is the consensus
 _FREQUENCY = 6  # f in `_consensus`; tones that differ by half the range are most unlike
 _TOLERANCE = 0.1  # a tone that is off by this counts as half explained
 _STEPS = 12  # in which tones are counted
-_COMPARED = 700  # entries that suffice to choose the voters
+_COMPARED = 700  # entries that suffice to choose the donors
+_VOTING_TURNS = (0, 1, 2, 4)  # later, the consensus rarely wins
 
 
 class Similar:
@@ -33,16 +34,18 @@ class Similar:
         self.shown = self._rows(tones)
         self.known = None if known is None else self._rows(known)
         self.lengths = norms(np.nan_to_num(self.shown))
-        self.surprise = _surprise(tones).reshape(len(tones), -1)
+        self.places = spread_places(self.shown.shape[1], _COMPARED)
+        self.surprise = _surprise(self._few(self.shown))
+        self.turns = itertools.count()
 
     def __call__(self, trusted: Array, filled: Array) -> Prediction:
         """The regression or, for an image of which it explains more, the consensus."""
         own = self._rows(filled)
-        guides = unit_rows(own)
-        atoms = guides if self.known is None else unit_rows(self.known)
-        expected, donors = self._regression(self._rows(trusted), guides, atoms)
-        if filled.shape[2] > 1:
-            consensus, voters = self._consensus(own, donors.shape[1])
+        pool = own if self.known is None else self.known
+        atoms = unit_rows(pool)
+        expected, donors = self._regression(self._rows(trusted), own, atoms)
+        if filled.shape[2] > 1 and len(pool) > _DONORS and next(self.turns) in _VOTING_TURNS:
+            consensus, voters = self._consensus(own, pool)
             explained = self._explained(consensus)
             # Among handwritten digits, none is close enough to another to stand in for it.
             better = (explained > self._explained(expected)) & (np.median(explained) > 0.5)
@@ -55,48 +58,47 @@ class Similar:
         rows = tones.reshape(len(tones), -1)
         return rows - self.zero if self.zero else rows
 
-    def _regression(self, targets: Array, guides: Array, atoms: Array) -> tuple[Array, Array]:
-        """Ridge regression of the trusted entries on the donors nearest there; and those donors."""
-        count = min(_DONORS, max(targets.shape[1] // _VALUES_A_DONOR, 1))
-        donors, cosines = nearest(
-            targets, guides, atoms, count, same=self.known is None, mirrored=bool(self.zero > 0)
-        )
-        penalties = _RIDGE * np.maximum(1 - cosines, 0) ** 1.5 + 1e-4
-        (weights,) = local_ridge(targets, atoms, donors, penalties[None], NO_PLANE)
-        return combine(atoms, donors, weights, NO_PLANE), donors
+    def _few(self, rows: Array) -> Array:
+        return rows.take(self.places, axis=1)
 
-    def _consensus(self, own: Array, count: int) -> tuple[Array, Array]:
+    def _nearest(self, queries: Array, own: Array, pool: Array) -> tuple[Array, Array]:
+        count = min(_DONORS, max(self.shown.shape[1] // _VALUES_A_DONOR, 1))
+        same, mirrored = self.known is None, bool(self.zero > 0)
+        guides = unit_rows(own)
+        return nearest(
+            queries,
+            guides,
+            guides if same else unit_rows(pool),
+            count,
+            same=same,
+            mirrored=mirrored,
+        )
+
+    def _regression(self, targets: Array, own: Array, atoms: Array) -> tuple[Array, Array]:
+        """Ridge regression of the trusted entries on the donors nearest there; and those donors."""
+        donors, cosines = self._nearest(*map(self._few, (targets, own, atoms)))
+        penalties = _RIDGE * np.maximum(1 - cosines, 0) ** 1.5 + 1e-4
+        (weights,) = local_ridge(targets, atoms, donors, penalties[None])
+        return combine(atoms, donors, weights), donors
+
+    def _consensus(self, own: Array, pool: Array) -> tuple[Array, Array]:
         """The median of the donors with the largest sum of surprise(x) cos(f (x - y)); and those.
 
         No entry can weigh much in that sum, so it needs no marks. It starts the search, and
         frees an image that wrong marks have tied to the wrong donors.
         """
-        places = spread_places(own.shape[1], _COMPARED)
-
-        def waves(rows: Array) -> Array:
-            phases = _FREQUENCY * rows.take(places, axis=1)
-            return np.hstack([np.cos(phases), np.sin(phases)])
-
-        guides = unit_rows(waves(own))
-        pool, atoms = (
-            (own, guides) if self.known is None else (self.known, unit_rows(waves(self.known)))
-        )
-        voters, _ = nearest(
-            waves(self.shown) * np.tile(self.surprise.take(places, axis=1), 2),
-            guides,
-            atoms,
-            count,
-            same=self.known is None,
-            mirrored=False,
-        )
+        phases = (_FREQUENCY * self._few(rows) for rows in (self.shown, own, pool))
+        shown, *filled = (np.hstack([np.cos(phase), np.sin(phase)]) for phase in phases)
+        voters, _ = self._nearest(shown * np.tile(self.surprise, 2), *filled)
         votes = [pool[voter] for voter in voters.T[:_VOTERS]]
-        for i, j in combinations(range(len(votes)), 2):  # np.median is slow on so short an axis
+        for i, j in itertools.combinations(range(len(votes)), 2):  # np.median is slow across so few
             votes[i], votes[j] = np.minimum(votes[i], votes[j]), np.maximum(votes[i], votes[j])
         return votes[len(votes) // 2], voters
 
     def _explained(self, expected: Array) -> Array:
         """The share of each sample's surprise that `expected` accounts for."""
-        kept = np.fmax(self.surprise / (1 + ((self.shown - expected) / _TOLERANCE) ** 2), 0)
+        errors = (self._few(self.shown) - self._few(expected)) / _TOLERANCE
+        kept = np.fmax(self.surprise / (1 + errors * errors), 0)
         return kept.sum(axis=1) / (self.surprise.sum(axis=1) + 1e-9)
 
     def _spread(self, expected: Array, atoms: Array, witnesses: Array) -> Array:
