@@ -64,9 +64,9 @@ class Collection(ABC):
     def write_damaged(self, missing: Array, folder: Path, paint: Array | None = None) -> None:
         """Write copies in which the `missing` pixels of the samples are holes, or take `paint`."""
 
+    @abstractmethod
     def write_holes(self, holes: Array, folder: Path) -> None:
-        """Write a mask for each sample, in a form that `--mask` accepts."""
-        raise NotImplementedError
+        """Write the holes, which have the shape of `samples`, in a form that `--mask` accepts."""
 
     @property
     def is_small(self) -> bool:

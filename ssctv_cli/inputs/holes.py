@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, reduce
 from os.path import splitext
 from pathlib import Path
 from unicodedata import normalize
@@ -196,7 +196,7 @@ def _brightness(picture: Picture) -> Array:
     """A mask's (h, w) values. It may be painted in any colour, even on a transparent layer."""
     if picture.alpha is not None and _has_transparency(picture):
         return picture.alpha
-    values = np.maximum.reduce(list(np.moveaxis(picture.pixels, 2, 0)))
+    values = reduce(np.maximum, np.moveaxis(picture.pixels, 2, 0))
     dark, bright = _levels(values)
     if picture.is_lossy and dark < bright:  # compression leaves ripples around every edge
         return (values > (dark + bright) / 2) * np.uint8(255)

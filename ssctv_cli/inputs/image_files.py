@@ -95,13 +95,7 @@ class ImageFiles(Collection):
         self._as_read, self._found = self.samples, self._search(self.size, self.threads)
         summaries = self._each("Reading", self._summary)
         self._set_samples(summaries)
-        with page_writer(self.names, folder / "holes", {".png"}) as write:
-
-            def write_mask(index: int) -> None:
-                holes = self._holes(index, self._image(index)).all(axis=2, keepdims=True)
-                write(index, Picture(np.multiply(holes, 255, dtype=np.uint8), 255.0))
-
-            self._each("Writing holes", write_mask)
+        self.write_holes(np.isnan(self.samples), folder)
         return float(sum(s.missing for s in summaries) / self._areas.sum() - self.missing_share)
 
     def repair(
@@ -139,6 +133,16 @@ class ImageFiles(Collection):
                 write(index, filled(image.picture, self._holes(index, image), values))
 
             self._each("Writing", save)
+
+    def write_holes(self, holes: Array, folder: Path) -> None:
+        """Write holes/. Each mask has its image's own size, so the samples' `holes` are no use."""
+        with page_writer(self.names, folder / "holes", {".png"}) as write:
+
+            def save(index: int) -> None:
+                mask = self._holes(index, self._image(index)).all(axis=2, keepdims=True)
+                write(index, Picture(np.multiply(mask, 255, dtype=np.uint8), 255.0))
+
+            self._each("Writing holes", save)
 
     def write_damaged(self, missing: Array, folder: Path, paint: Array | None = None) -> None:
         """Write damaged/. The holes are enlarged from the working size, and are transparent."""

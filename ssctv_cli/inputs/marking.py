@@ -4,6 +4,7 @@ Holes are (h, w, 1), or (h, w, bands) where the bands differ.
 """
 
 from dataclasses import replace
+from functools import reduce
 
 import numpy as np
 
@@ -24,7 +25,7 @@ def has_value(pixels: Array, value: tuple[float, ...]) -> Array:
     is_shade = pixels.shape[-1] == 3 and (pixels.dtype.kind == "u" or 0 <= value[0] <= 255)
     if len(value) == 1 and not is_shade:
         return equal
-    return np.logical_and.reduce(list(np.moveaxis(equal, -1, 0)))[..., None]
+    return reduce(np.logical_and, np.moveaxis(equal, -1, 0))[..., None]
 
 
 def declared_holes(picture: Picture) -> Array:
@@ -39,15 +40,17 @@ def declared_holes(picture: Picture) -> Array:
 
 def filled(picture: Picture, holes: Array, values: Array) -> Picture:
     """The picture with `values` in its holes, as near as its type allows, and no transparency."""
-    kind = picture.pixels.dtype
+    pixels, kind = picture.pixels.copy(), picture.pixels.dtype
+    where = np.flatnonzero(holes)
+    width = pixels.shape[2] // holes.shape[2]  # the values of one hole: a pixel's, or one
+    values = np.broadcast_to(values, pixels.shape).reshape(-1, width)[where]
     if kind.kind in "iu":
         least, most = np.iinfo(kind).min, np.iinfo(kind).max
         most = min(most, int(picture.white)) if kind.kind == "u" else most
         values = (values if values.dtype == kind else np.rint(values)).clip(least, most)
         if (gap := picture.no_data) is not None and least <= gap <= most:  # would read as a hole
             values = np.where(values == gap, int(gap + 1 if gap < most else gap - 1), values)
-    pixels = picture.pixels.copy()
-    np.copyto(pixels, values, casting="unsafe", where=holes)
+    pixels.reshape(-1, width)[where] = values
     return replace(picture, pixels=pixels, alpha=None)
 
 

@@ -6,6 +6,7 @@ has a sheet of its own, which the browser loads only when it is looked at.
 
 import shutil
 from base64 import b64encode
+from functools import reduce
 from math import isqrt
 from pathlib import Path
 from typing import Any
@@ -26,6 +27,7 @@ _SHEET_PIXELS = 2**20
 _MAX_INLINE_BYTES = 2**24  # up to this, the pictures go into the page itself
 _JPEG_SIDES = range(257, 2**16 - 36)  # smaller images are shown enlarged, where JPEG would show
 _VECTOR_WIDTH = 512
+_THUMBNAIL_POINTS = 8  # a thumbnail's pixel is the mean of at least this many, squared
 _CLIPPED = 0.1  # percent of the values at either end, in data that has no white
 _HOLE_RGBA = np.array([*HOLE_COLOUR, 255], np.uint8).view(np.uint32)[0]
 
@@ -89,7 +91,7 @@ class Gallery:
 
     def _hole_layer(self, before: Array, given: Array, holes: Array, gain: float) -> Array:
         """RGBA: clear outside the holes, pink in marked ones, and as it was in found ones."""
-        given, holes = (np.maximum.reduce(list(np.moveaxis(m, 3, 0))) for m in (given, holes))
+        given, holes = (reduce(np.logical_or, np.moveaxis(m, 3, 0)) for m in (given, holes))
         layer = (given * _HOLE_RGBA).view(np.uint8).reshape(*given.shape, 4)
         if (found := holes & ~given).any():
             layer[found, :3], layer[found, 3] = self._bytes(before[found], gain), 255
@@ -98,6 +100,8 @@ class Gallery:
     def _shrunk(self, image: Array) -> Array:
         import cv2
 
+        step = max(len(image) // (_THUMBNAIL_POINTS * self.thumbnail_size[0]), 1)
+        image = np.ascontiguousarray(image[::step, ::step])
         return np.atleast_3d(
             cv2.resize(image, self.thumbnail_size[::-1], None, 0, 0, cv2.INTER_AREA)
         )

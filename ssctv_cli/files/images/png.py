@@ -47,7 +47,8 @@ def decode(raw: bytes) -> Picture:
 def encode(picture: Picture) -> bytes:
     """The picture with its colour profile, resolution, EXIF and text."""
     pixels = picture.pixels if picture.alpha is None else np.dstack([picture.pixels, picture.alpha])
-    raw = imagecodecs.png_encode(np.array(pixels, order="C"), level=1, **_FAST)
+    pixels = pixels.ravel().reshape(pixels.shape)  # the encoder minds the strides even of 1 band
+    raw = memoryview(imagecodecs.png_encode(pixels, level=1, **_FAST))
     return b"".join([raw[:_HEADER_END], *picture.metadata.get("png", ()), raw[_HEADER_END:]])
 
 
