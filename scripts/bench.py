@@ -3,7 +3,6 @@
 G is the time of one float32 product (512 x 2016) @ (2016 x 512) on one thread, in the same run.
 """
 
-import gzip
 import os
 import shutil
 import subprocess
@@ -13,24 +12,25 @@ import timeit
 import warnings
 from collections.abc import Iterator
 from functools import cache
+from itertools import product
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
 import pandas as pd
-from matplotlib.ticker import LogLocator
 from numpy.typing import NDArray
 from PIL import Image
 from scipy import ndimage
+from sklearn.cluster import SpectralClustering
+from sklearn.impute import KNNImputer
+from sklearn.preprocessing import normalize
 from threadpoolctl import threadpool_limits
 
-from parts import CONFIGS, DATA, Row, problems, run_parts, settings
-from peer import BiharmonicPeer, NeighboursPeer, Peer
+from parts import CONFIGS, DATA, Row, images, problems, run_parts, settings
 from ssctv_cli.core.metrics import clustering_error, psnr
 from ssctv_cli.datasets.damage import Damage
 from ssctv_cli.datasets.rendered import painted_balls
 from ssctv_cli.estimators.registry import make_method
-from ssctv_cli.reports.canvas import new_figure, save_figure
 
 OUT = Path("results/benchmark")
 MIRROR = Path(os.environ.get("SSCTV_MIRROR", DATA)).resolve()
@@ -46,10 +46,8 @@ print(time.perf_counter() - start, usage.ru_utime + usage.ru_stime, usage.ru_max
 FIT = """
 import sys, time, numpy as np
 from ssctv_cli import AutoSSC
-sys.path.append(sys.argv[3])
-from peer import Peer
-model, images = {"ssc-auto": AutoSSC, "peer": Peer}[sys.argv[1]](10), np.load(sys.argv[2])
-model.fit(images[:300])
+model, images = AutoSSC(int(sys.argv[1])), np.load(sys.argv[2])
+AutoSSC().fit(images[:300])
 start = time.perf_counter()
 np.save(sys.argv[2], model.fit(images).labels_)
 print(time.perf_counter() - start)
@@ -58,6 +56,7 @@ print(time.perf_counter() - start)
 
 @cache
 def unit() -> float:
+    """G, in seconds."""
     left, right = np.ones((512, 2016), np.float32), np.ones((2016, 512), np.float32)
     with threadpool_limits(1):
         return float(np.median(timeit.repeat(lambda: left @ right, number=1, repeat=200)))
@@ -72,15 +71,30 @@ def measure(*command: object, **env: str) -> tuple[Row, list[str]]:
     ), lines
 
 
+class LibraryPeer:
+    """What scikit-learn alone offers: `KNNImputer`, then spectral clustering of ten neighbours."""
+
+    def __init__(self, n_clusters: int) -> None:
+        self.spectral = SpectralClustering(n_clusters, affinity="nearest_neighbors", random_state=0)
+
+    def fit(self, images: NDArray) -> None:
+        """Set `restored_` and `labels_`."""
+        rows = KNNImputer().fit_transform(images.reshape(len(images), -1))
+        self.restored_ = rows.reshape(images.shape)
+        self.labels_ = self.spectral.fit_predict(normalize(rows))
+
+
 def methods() -> Iterator[Row]:
     """L=8, 30% missing, one thread: the median time and the mean scores of Table 1's 20 trials."""
-    peers = {"peer": Peer, "knn-graph peer": NeighboursPeer, "biharmonic peer": BiharmonicPeer}
     for dataset in CONFIGS:
         trials, rows = problems(dataset, 8, 0.3), []
-        models = {name: peer(8) for name, peer in peers.items()} | {
+        models = {
             name: make_method(name, 8, 0, **settings(dataset, name))
             for name in ("ssc-ave", "ssc-tv", "ssc-auto")
         }
+        models["peer"] = LibraryPeer(8)
+        for name, fill in product(("ssc-omp", "ensc"), ("mean", "low-rank")):
+            models[f"{name}, {fill} fill"] = make_method(name, 8, 0, fill=fill)
         with threadpool_limits(1):
             for model in models.values():
                 model.fit(trials[0].damaged()[:100])
@@ -103,54 +117,26 @@ def methods() -> Iterator[Row]:
 
 def mnist(count: int) -> tuple[NDArray, NDArray]:
     """The test set and, past 10,000, shifted and rotated copies of it, which serve timing only."""
-    images, labels = (
-        np.frombuffer(gzip.decompress((MIRROR / f"t10k-{name}-ubyte.gz").read_bytes()), np.uint8)
-        for name in ("images-idx3", "labels-idx1")
-    )
-    copies = [images[16:].reshape(-1, 28, 28)]
+    copies, labels = [images("mnist").images], images("mnist").labels
     for copy in range(1, -(-count // 10_000)):
         turned = ndimage.rotate(copies[0], 3 * copy - 10.5, axes=(1, 2), reshape=False, order=1)
         copies.append(np.roll(turned, (copy % 3 - 1, copy // 3 - 1), axis=(1, 2)))
-    return np.concatenate(copies)[:count], np.resize(labels[8:], count)
+    return np.concatenate(copies)[:count], np.resize(labels, count)
 
 
 def scale() -> Iterator[Row]:
     """One fit in a process of its own, on all cores."""
-    if not (MIRROR / "t10k-images-idx3-ubyte.gz").exists():
-        sys.exit(f"scale needs MNIST's two t10k-*-ubyte.gz files in {MIRROR}")
-    sizes = (1250, 2500, 5000, 10_000, 20_000, 40_000, 70_000)
-    runs = [("ssc-auto", 10_000, 0), *(("ssc-auto", n, 0.2) for n in sizes)]
-    rows = []
-    for method, count, spa in [*runs, *(("peer", n, 0.2) for n in sizes[:3])]:
-        images, truth = mnist(count)
+    balls = painted_balls(1000, 10)
+    runs = [("mnist, clean", *mnist(10_000), 0), ("1,000 classes", balls.images, balls.labels, 0.2)]
+    runs += [("mnist", *mnist(count), 0.2) for count in (2500, 10_000, 70_000)]
+    for what, clean, truth, spa in runs:
         with TemporaryDirectory() as folder:
-            missing = Damage(spa).draw("mnist", images.shape)
-            np.save(
-                path := Path(folder, "images.npy"), np.where(missing, np.float32("nan"), images)
-            )
-            usage, (seconds,) = measure(
-                sys.executable, "-c", FIT, method, path, Path(__file__).parent
-            )
-            sce = clustering_error(truth, np.load(path)) if count <= 10_000 else np.nan
+            path, missing = Path(folder, "images.npy"), Damage(spa).draw("mnist", clean.shape)
+            np.save(path, np.where(missing, np.float32("nan"), clean))
+            usage, (seconds,) = measure(sys.executable, "-c", FIT, len(set(truth)), path)
+            sce = clustering_error(truth, np.load(path)) if len(truth) <= 10_000 else np.nan
         times = {"seconds": float(seconds), "G": round(float(seconds) / unit())}
-        rows.append(
-            {"method": method, "n": count, "spa": spa, **times, "GiB": usage["GiB"], "sce": sce}
-        )
-    figure = new_figure(9, 3.6)
-    labels = {"seconds": "Seconds", "GiB": "Peak memory (GiB)"}
-    for axes, (column, label) in zip(figure.subplots(1, 2), labels.items(), strict=True):
-        for method, curve in pd.DataFrame(rows).query("spa > 0").groupby("method"):
-            axes.loglog(curve["n"], curve[column], marker="o", label=method)
-        axes.set(xlabel="Images of 28 x 28, 20% missing", ylabel=label)
-        axes.set_xticks(sizes, [f"{n:,}" for n in sizes], fontsize=8)
-        axes.set_xticks([], minor=True)
-        axes.yaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
-        axes.yaxis.set_major_formatter("{x:g}")
-        axes.yaxis.set_minor_formatter("")
-        axes.grid(alpha=0.3)
-        axes.legend()
-    save_figure(figure, OUT / "scale.png")
-    yield from rows
+        yield {"what": what, "n": len(truth), **times, "GiB": usage["GiB"], "sce": sce}
 
 
 def photos() -> Iterator[Row]:
@@ -172,16 +158,10 @@ def photos() -> Iterator[Row]:
         flags = ["-k", 5, "--truth", "subfolders", "--out", Path(scratch, "out")]
         ours, lines = measure(*SSCTV, "cluster", folder, *flags)
         yield {"what": "ssctv cluster", **ours, "result": next(x for x in lines if "SCE" in x)}
-        for what, options in {"default": {}, "fastest": {"compress_level": 1}}.items():
-            start = time.perf_counter()
-            for path in folder.rglob("*.png"):
-                Image.open(path).save(copies / path.name, **options)
-            seconds = time.perf_counter() - start
-            yield {
-                "what": f"Pillow, {what} compression",
-                "seconds": seconds,
-                "ours_over": ours["seconds"] / seconds,
-            }
+        start = time.perf_counter()
+        for path in folder.rglob("*.png"):
+            Image.open(path).save(copies / path.name, compress_level=1)
+        yield {"what": "Pillow, read and rewrite", "seconds": time.perf_counter() - start}
 
 
 def commands() -> Iterator[Row]:
@@ -196,14 +176,21 @@ def commands() -> Iterator[Row]:
             (folder := Path(scratch, name)).mkdir()
             for i, image in enumerate(np.stack([data.images, np.uint8(255) * ~missing], axis=3)):
                 Image.fromarray(image).save(folder / f"{i}.png")
+        imports = (sys.executable, "-c", "import numba, pandas, sklearn.cluster")
+        yield {"command": "importing numba, pandas and sklearn.cluster", **measure(*imports)[0]}
+        np.save(path := Path(scratch, "large.npy"), np.where(missing, np.nan, data.images))
+        yield {
+            "command": "the fit of those 10,000",
+            "seconds": float(measure(sys.executable, "-c", FIT, 10, path)[1][0]),
+        }
         runs = {
             "--help": ["--help"],
             "demo": ["demo", *out],
             "cluster, 60 files": ["cluster", Path(scratch, "small"), *out],
-            "cluster, 10,000 files": ["cluster", Path(scratch, "large"), *out],
+            "cluster, 10,000 files": ["cluster", Path(scratch, "large"), "-k", 10, *out],
+            "repair, 60 files": ["repair", Path(scratch, "small"), *out],
             "motion oc1R2RC.mat": ["motion", MIRROR / "oc1R2RC.mat", *out],
             "video bikes.mp4": ["video", MIRROR / "bikes.mp4", *out],
-            "run hopkins155": ["run", "hopkins155", "--data-dir", DATA, *out],
         }
         for i, (what, arguments) in enumerate(runs.items()):
             if any(

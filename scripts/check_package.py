@@ -42,7 +42,7 @@ def main() -> None:
         os.environ["SSCTV_MIRROR"] = str(Path(mirror).resolve())
     project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
     extras = project["optional-dependencies"]
-    declared = project["dependencies"] + extras["cluster"] + extras["video"] + extras["bench"]
+    declared = project["dependencies"] + extras["cluster"] + extras["video"]
     with TemporaryDirectory() as scratch:
         subprocess.run([sys.executable, "-m", "build", "--outdir", scratch, ROOT], check=True)
         (wheel,) = Path(scratch).glob("*.whl")

@@ -1,14 +1,33 @@
 """The one way in which loops are compiled."""
 
+import logging
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
 import numba
+from numba.core import event
 
 Function = TypeVar("Function", bound=Callable[..., object])
 
 # Reordering sums lets loops vectorise. NaN keeps its meaning, since it marks the holes.
 _FAST_MATH = {"reassoc", "contract", "arcp", "nsz"}
+
+
+class _Notice(event.Listener):
+    """Says once why this start is slow."""
+
+    said = False
+
+    def on_start(self, event: event.Event) -> None:
+        if not self.said:
+            logging.getLogger(__name__).info("Compiling for this machine; later runs start at once")
+        self.said = True
+
+    def on_end(self, event: event.Event) -> None:
+        pass
+
+
+event.register("numba:compile", _Notice())
 
 
 def kernel(function: Function) -> Function:

@@ -69,7 +69,7 @@ class AutoSSC(OneToOneFeatureMixin, TransformerMixin, SubspaceClustering):
         if shape is None and only not in (None, "pixels"):
             raise InputError(f"view={only!r} needs images: give image_shape")
         filled, self._lineup = complete_in_line(*self._working_copies(samples))
-        choice = choose(self._lineup.donors, self.n_clusters, only)
+        choice = choose(self._lineup, self.n_clusters, only)
         self._choice: Choice | None = choice
         self.view_, self.graph_ = choice.space.view, choice.space.kind
         self.graph_scores_ = choice.scores

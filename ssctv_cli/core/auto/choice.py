@@ -1,6 +1,6 @@
 """SSC-Auto's choice of a view, a number of clusters and a cut; see docs/ssc-auto.md."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import TypeVar
 
@@ -8,15 +8,17 @@ import numpy as np
 
 from ssctv_cli.core.auto.judging import cut_cost, mean_leak, unexplained
 from ssctv_cli.core.auto.spaces import Space
+from ssctv_cli.core.auto.straightening import straightened
 from ssctv_cli.core.graphs.count import N_LINKS, count_scores
 from ssctv_cli.core.graphs.links import components, indicators, join_components, margins
 from ssctv_cli.core.graphs.merging import Links, partitions
 from ssctv_cli.core.graphs.spectral import Cut
 from ssctv_cli.core.metrics import mistakes
-from ssctv_cli.core.repair.completion import Donors
+from ssctv_cli.core.repair.alignment import Lineup
 from ssctv_cli.core.types import Array
 
 Key = TypeVar("Key")
+_FINE_VIEWS = ("texture", "contrast")  # these need crops in line to a fraction of a pixel
 _POWERS = (0.4, 0.6, 0.8, 1.0)  # from cuts of even sizes to cuts with the cleanest borders
 _LINKED_SHARE = 0.8  # of an average cluster; more links than it has members would have to leave it
 _FEWEST_LINKS = 3
@@ -49,14 +51,14 @@ class Choice:
         return margins(votes, labels) * np.sqrt(self.space.donors.observed) * agreement
 
 
-def choose(donors: Donors, count: int | None, only: str | None = None) -> Choice:
+def choose(lineup: Lineup, count: int | None, only: str | None = None) -> Choice:
     """Cluster the completed samples in the view that suits them, or in the `only` one."""
-    spaces = _spaces(donors, only)
+    spaces = _spaces(lineup, only)
     evidence = {} if count else _count_evidence(spaces)
     count = count or _best(evidence)
     scores = _view_scores(spaces, count)
     space = _best(scores)
-    n_links = int(np.clip(_LINKED_SHARE * len(donors.atoms) / count, _FEWEST_LINKS, N_LINKS))
+    n_links = int(np.clip(_LINKED_SHARE * len(space.trust) / count, _FEWEST_LINKS, N_LINKS))
     graph = space.graph(n_links)
     links, (n_components, component) = Links.of(graph), components(graph)
     if n_components >= count:
@@ -68,14 +70,23 @@ def choose(donors: Donors, count: int | None, only: str | None = None) -> Choice
     return Choice(space, n_links, Cut(graph, labels, evidence), named, rivals)
 
 
-def _spaces(donors: Donors, only: str | None) -> list[Space]:
+def _spaces(lineup: Lineup, only: str | None) -> list[Space]:
+    donors = lineup.donors
     if donors.shape is None:
         # Learning centres the samples, which would bend subspaces that pass through the origin.
         return [Space("pixels", donors, learns=not donors.mirrored)]
     has_colour = donors.atoms.shape[1] > donors.shape[0] * donors.shape[1]
     views = [only] if only else ["shape", "texture", "contrast", *["pixels"] * has_colour]
+    straight = None
+    if lineup.references and {*views} & {*_FINE_VIEWS}:
+        straight = replace(donors, atoms=straightened(donors.atoms, donors.shape))
     # Contrast ignores lighting as it is, and a learned metric would bring that back.
-    return [Space(view, donors, learns=view != "contrast") for view in views]
+    return [
+        Space(view, straight, learns=view != "contrast", straightens=True)
+        if straight and view in _FINE_VIEWS
+        else Space(view, donors, learns=view != "contrast")
+        for view in views
+    ]
 
 
 def _count_evidence(spaces: list[Space]) -> dict[int, float]:

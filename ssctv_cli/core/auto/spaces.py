@@ -6,6 +6,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from ssctv_cli.core.auto.metric import first_metric, learned_metric
+from ssctv_cli.core.auto.straightening import straightened
 from ssctv_cli.core.auto.views import features
 from ssctv_cli.core.graphs.links import largest, sparse_rows, symmetric_graph
 from ssctv_cli.core.graphs.neighbours import nearest
@@ -24,10 +25,14 @@ _SAMPLE = 3000  # the principal axes are those of at most this many samples
 class Space:
     """The samples in a view, each expressed by its neighbours there.
 
-    With `learns`, the neighbours are those under a metric learned from the samples.
+    With `learns`, the neighbours are those under a metric learned from the samples. With
+    `straightens`, the donors were straightened, and new samples will be.
     """
 
-    def __init__(self, view: str, donors: Donors, *, learns: bool) -> None:
+    def __init__(
+        self, view: str, donors: Donors, *, learns: bool, straightens: bool = False
+    ) -> None:
+        self.straightens = straightens
         self.view, self.donors, self.learns = view, donors, learns
         self.kind = "learned" if learns else "plain"
         # A damaged sample is partly a guess, so its links count for less.
@@ -117,6 +122,8 @@ class Space:
 
     def assign(self, filled: Array, labels: Array, n_links: int) -> Array:
         """For new samples, the cluster that their links would lead to."""
+        if self.straightens and self.donors.shape:
+            filled = straightened(filled, self.donors.shape, self.donors.atoms)
         if self.learns:
             rows = unit_rows(self._project(filled, *self._projection[:2]) @ self._metric)
         else:

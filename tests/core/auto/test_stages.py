@@ -2,12 +2,15 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy import ndimage
+from skimage.data import camera
 from sklearn.linear_model import Ridge
 from sklearn.model_selection import LeaveOneOut, cross_val_predict
 from sklearn.neighbors import NearestNeighbors
 
 from ssctv_cli.core.auto.judging import unexplained
 from ssctv_cli.core.auto.metric import first_metric, learned_metric
+from ssctv_cli.core.auto.straightening import straightened
 from ssctv_cli.core.lengths import unit_rows
 
 
@@ -41,3 +44,23 @@ def test_learning_fades_what_varies_within_the_classes():
     moved = points @ learned_metric(points, neighbours(points).astype(np.int32))
     before, after = (np.mean(labels[neighbours(x)] == labels[:, None]) for x in (points, moved))
     assert before < 0.7 and after > 0.95
+
+
+def test_straightening_undoes_small_shifts_turns_and_zooms():
+    rng, original = (
+        np.random.default_rng(0),
+        ndimage.gaussian_filter(camera()[60:260:5, 160:360:5] / 255, 0.7),
+    )
+
+    def askew():
+        turn, zoom = rng.uniform(-0.05, 0.05, 2)
+        linear = np.array([[1 + zoom, -turn], [turn, 1 + zoom]])
+        offset = 20 - linear @ [20, 20] + rng.uniform(-0.6, 0.6, 2)
+        return ndimage.affine_transform(original, linear, offset, mode="nearest").ravel()
+
+    def spread(rows):
+        return rows.reshape(-1, 40, 40)[:, 3:-3, 3:-3].std(axis=0).mean()
+
+    rows = unit_rows(np.float32([askew() for _ in range(70)]))
+    known = straightened(rows[:60], (40, 40))
+    assert spread(np.vstack([known, straightened(rows[60:], (40, 40), known)])) < spread(rows) / 4
