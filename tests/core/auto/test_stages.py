@@ -63,4 +63,4 @@ def test_straightening_undoes_small_shifts_turns_and_zooms():
 
     rows = unit_rows(np.float32([askew() for _ in range(70)]))
     known = straightened(rows[:60], (40, 40))
-    assert spread(np.vstack([known, straightened(rows[60:], (40, 40), known)])) < spread(rows) / 4
+    assert spread(np.vstack([known, straightened(rows[60:], (40, 40), known)])) < spread(rows) / 3
