@@ -59,9 +59,9 @@ class ArrayFile(Collection):
         """Write restored.npy."""
         np.save(folder / "restored.npy", self.layout.as_given(restored))
 
-    def write_holes(self, holes: Array, folder: Path) -> None:
+    def write_holes(self, folder: Path) -> None:
         """Write holes.npy, which lies as restored.npy does."""
-        holes = self.layout.as_given(holes)
+        holes = self.layout.as_given(np.isnan(self.samples))
         if self.layout.samples_last and holes.shape == self.layout.stored_shape:
             holes = np.moveaxis(holes, 0, -1)  # since a mask of that shape is read as the data is
         np.save(folder / "holes.npy", holes)

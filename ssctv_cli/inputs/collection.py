@@ -65,8 +65,8 @@ class Collection(ABC):
         """Write copies in which the `missing` pixels of the samples are holes, or take `paint`."""
 
     @abstractmethod
-    def write_holes(self, holes: Array, folder: Path) -> None:
-        """Write the holes, which have the shape of `samples`, in a form that `--mask` accepts."""
+    def write_holes(self, folder: Path) -> None:
+        """Write the holes, given and found, in a form that `--mask` accepts."""
 
     @property
     def is_small(self) -> bool:
@@ -104,9 +104,8 @@ class Collection(ABC):
             found = self._search(working_size(*self.samples.shape[1:3]), CORES)
             for index, sample in enumerate(self.samples):
                 sample[found[index]] = np.nan
-        holes = np.isnan(self.samples)
-        self.write_holes(holes, folder)
-        return float(holes.mean() - np.isnan(self._as_read).mean())
+        self.write_holes(folder)
+        return float(np.isnan(self.samples).mean() - np.isnan(self._as_read).mean())
 
     def repair(
         self, folder: Path, show: Callable[[Comparison], None], restored: Array | None = None

@@ -95,7 +95,7 @@ class ImageFiles(Collection):
         self._as_read, self._found = self.samples, self._search(self.size, self.threads)
         summaries = self._each("Reading", self._summary)
         self._set_samples(summaries)
-        self.write_holes(np.isnan(self.samples), folder)
+        self.write_holes(folder)
         return float(sum(s.missing for s in summaries) / self._areas.sum() - self.missing_share)
 
     def repair(
@@ -134,8 +134,8 @@ class ImageFiles(Collection):
 
             self._each("Writing", save)
 
-    def write_holes(self, holes: Array, folder: Path) -> None:
-        """Write holes/. Each mask has its image's own size, so the samples' `holes` are no use."""
+    def write_holes(self, folder: Path) -> None:
+        """Write holes/, with a mask of each image's own size."""
         with page_writer(self.names, folder / "holes", {".png"}) as write:
 
             def save(index: int) -> None:

@@ -164,7 +164,8 @@ def test_transparency_beside_nan(read, opaque, holes):
 def test_written_holes_are_read_back(read, tmp_path, array, reading):
     found = read(np.save, "in.npy", array, **reading)
     holes = np.random.default_rng(0).random(found.samples.shape) < 0.02
-    found.write_holes(holes, tmp_path)
+    found.samples[holes] = np.nan
+    found.write_holes(tmp_path)
     again = read(np.save, "in.npy", array, holes=Holes(tmp_path / "holes.npy"), **reading)
     assert_array_equal(np.isnan(again.samples), holes)
 
