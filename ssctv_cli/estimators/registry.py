@@ -47,7 +47,8 @@ def method_class(name: str) -> Callable[..., Any]:
         found = pkgutil.resolve_name(METHODS[name][0] if name in METHODS else name)
     except Exception as error:  # importing runs the user's code
         raise InputError(f"cannot import method {name!r}: {error}") from error
-    if not (hasattr(found, "fit") if isinstance(found, type) else callable(found)):
+    can_fit = hasattr(found, "fit") or hasattr(found, "fit_predict")
+    if not (can_fit if isinstance(found, type) else callable(found)):
         raise InputError(f"method {name!r} is neither a class with a fit method nor a function")
     return found
 
@@ -56,24 +57,34 @@ def make_method(name: str, n_clusters: int | None, seed: int, /, **settings: Any
     """The unfitted estimator. It gets the number of clusters and the seed if it takes them."""
     method = method_class(name)
     accepted = signature(method).parameters
-    takes_any = any(parameter.kind is parameter.VAR_KEYWORD for parameter in accepted.values())
     for key in settings:
         if key == "n_clusters":
             raise InputError(f"n_clusters is a key of the config, not a setting of {name}")
-        if key not in accepted and not takes_any:
+        if key not in accepted and not _takes_any_keyword(method):
             raise unknown(f"setting of {name}", key, accepted)
-    offered: dict[str, Any] = {"random_state": seed, "seed": seed}
+    seeds = {key: seed for key in ("random_state", "seed") if key in accepted}
+    settings = seeds | (METHODS[name][1] if name in METHODS else {}) | settings
     if isinstance(method, type):
-        offered["n_clusters" if "n_clusters" in accepted else "n_components"] = n_clusters
-    preset = METHODS[name][1] if name in METHODS else {}
-    settings = {key: value for key, value in offered.items() if key in accepted} | preset | settings
-    if isinstance(method, type):
-        return method(**settings)
+        count = count_parameter(method)
+        return method(**({count: n_clusters} if count else {}) | settings)
     try:
         signature(method).bind_partial("X", n_clusters, **settings)
     except TypeError as error:
         raise InputError(f"method {name!r} must take (X, n_clusters) first: {error}") from error
     return FunctionMethod(method, n_clusters, settings)
+
+
+def count_parameter(method: type) -> str | None:
+    """The keyword by which a class takes the number of clusters; None if it takes none."""
+    accepted = signature(method).parameters
+    for name in ("n_clusters", "n_components"):
+        if name in accepted:
+            return name
+    return "n_clusters" if _takes_any_keyword(method) else None
+
+
+def _takes_any_keyword(method: Callable[..., Any]) -> bool:
+    return any(each.kind is each.VAR_KEYWORD for each in signature(method).parameters.values())
 
 
 @dataclass

@@ -130,7 +130,14 @@ class RobustPCA(LSR):
         return Expression(self._coefficients(cleaned), filled, n_iter, converged, cleaned)
 
 
-class TSC(Rival):
+class _Neighbours(Rival):
+    """A rival whose coefficients are already its links."""
+
+    def _graph(self, expression: Expression) -> Matrix:
+        return expression.coefficients + expression.coefficients.T
+
+
+class TSC(_Neighbours):
     """Thresholding (Heckel and Bolcskei 2015): link the least angles, by exp(-2 angle)."""
 
     def _coefficients(self, filled: Array) -> Matrix:
@@ -139,21 +146,15 @@ class TSC(Rival):
         links.data = np.exp(-2 * links.data)
         return links
 
-    def _graph(self, expression: Expression) -> Matrix:
-        return expression.coefficients + expression.coefficients.T
-
 
 @dataclass(eq=False, repr=False, kw_only=True)
-class Spectral(Rival):
+class Spectral(_Neighbours):
     """Spectral clustering of the `n_links` nearest neighbours, by Euclidean distance."""
 
     n_links: int = 7
 
     def _coefficients(self, filled: Array) -> Matrix:
         return _nearest(filled, self.n_links)
-
-    def _graph(self, expression: Expression) -> Matrix:
-        return expression.coefficients + expression.coefficients.T
 
 
 @dataclass(eq=False, repr=False, kw_only=True)

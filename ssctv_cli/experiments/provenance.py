@@ -30,9 +30,14 @@ def code_digest(method: str) -> str:
     files = [path for pattern in _RESULT_CODE for path in sorted(_PACKAGE.glob(pattern))]
     if method not in (*METHODS, ANSWERS):
         method_class(method)  # importing it may extend the path
-        files += _users_code(re.split("[.:]", method)[0])
+        files += _users_code(package_of(method))
     text = b"".join(path.read_bytes().replace(b"\r\n", b"\n") for path in files)
     return hashlib.sha256(text).hexdigest()
+
+
+def package_of(import_path: str) -> str:
+    """The top-level module of a dotted name."""
+    return re.split("[.:]", import_path)[0]
 
 
 def _users_code(package: str) -> list[Path]:

@@ -1,5 +1,6 @@
 """Methods on one trial: fill, fit, score. This is all that a worker runs."""
 
+import random
 import time
 import traceback
 import warnings
@@ -7,6 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import cache
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -21,7 +23,7 @@ from ssctv_cli.estimators.base import SubspaceClustering
 from ssctv_cli.estimators.checks import DataWarning
 from ssctv_cli.estimators.fills import fill_holes
 from ssctv_cli.estimators.registry import METHODS, make_method, method_class
-from ssctv_cli.experiments.provenance import code_digest
+from ssctv_cli.experiments.provenance import code_digest, package_of
 from ssctv_cli.notation import dimensions
 
 _REHEARSED_SAMPLES = 24
@@ -51,6 +53,9 @@ class Trial:
     def fit(self, X: Array | None = None) -> tuple[Any, Array]:
         """The estimator, fitted on `X` or else on the damaged samples, and its labels."""
         X = self.problem.seen if X is None else X
+        # A method that takes no seed draws from the global generators.
+        random.seed(self.seed)
+        np.random.seed(self.seed)
         model = make_method(self.method, self.n_clusters, self.seed, **self.settings)
         with _alone(self.method):
             if isinstance(model, SubspaceClustering):
@@ -91,7 +96,7 @@ def run_trials(trials: list[Trial]) -> list[Outcome]:
                 _rehearse(trial)
                 outcomes.append(_attempt(trial, trial.fill, fills))
         except (Exception, SystemExit) as error:  # a method may raise anything
-            outcomes.append(failure(error))
+            outcomes.append(failure(error, _last_line(error, trial.method)))
     return outcomes
 
 
@@ -142,10 +147,20 @@ def _restoration_scores(problem: Problem, restored: Array, peak: float) -> dict[
     return {s.name: s.recorded(clean, restored, judged, peak) for s in RESTORATION_SCORES}
 
 
-def failure(error: BaseException | str) -> Outcome:
+def failure(error: BaseException | str, where: str = "") -> Outcome:
     """A failed trial, with its reason on one line."""
     kind = "" if isinstance(error, str | InputError) else f"{type(error).__name__}: "
-    return Outcome({"error": " ".join(f"{kind}{error}".split())[:300]})
+    return Outcome({"error": " ".join(f"{kind}{error}".split())[:300] + where})
+
+
+def _last_line(error: BaseException, method: str) -> str:
+    """Where the error left the package of a method of the user's, if it came through there."""
+    lines = [
+        f" ({Path(frame.f_code.co_filename).name}, line {line})"
+        for frame, line in traceback.walk_tb(error.__traceback__)
+        if package_of(frame.f_globals.get("__name__", "")) == package_of(method)
+    ]
+    return lines[-1] if lines else ""
 
 
 def _refused_holes(error: ValueError, X: Array) -> bool:

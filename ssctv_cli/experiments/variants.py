@@ -1,6 +1,7 @@
 """From a config's method entries to variants: the rows of a table."""
 
 import json
+import logging
 from collections import Counter
 from dataclasses import dataclass, field, replace
 from itertools import product
@@ -9,9 +10,11 @@ from typing import Any, Self
 from ssctv_cli.errors import InputError
 from ssctv_cli.estimators.base import SubspaceClustering
 from ssctv_cli.estimators.fills import FILLS
-from ssctv_cli.estimators.registry import make_method
+from ssctv_cli.estimators.registry import count_parameter, make_method, method_class
 from ssctv_cli.experiments.config import Config, Entry, Grid
 from ssctv_cli.notation import spelled
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -61,6 +64,9 @@ def variants(config: Config) -> list[Variant]:
                 raise InputError(f"methods: two are called {variant.name!r}; give each a `name`")
             for candidate in points(variant.grid):
                 _check(variant.at(candidate))
+    for name in dict.fromkeys(entry.method for entry in config.methods):
+        if isinstance(method := method_class(name), type) and not count_parameter(method):
+            log.warning("%s takes no n_clusters, so it is not told how many there are", name)
     return list(found.values())
 
 

@@ -119,7 +119,7 @@ def test_a_method_that_refuses_holes_gets_the_mean_fill(run, experiment, mine, t
 @pytest.mark.parametrize(
     ("body", "cause"),
     [
-        ("raise SystemExit(0)", "SystemExit"),
+        ("raise SystemExit(0)", "SystemExit: 0 (mine.py, line 4)"),
         ("return z[1:]", "expected 45 labels, not 44"),
         ("return z * np.nan", "labels are NaN"),
         ("return z, np.nan_to_num(X).T", "45x256, not 256x45"),
@@ -133,6 +133,28 @@ def test_a_method_gets_no_score_that_it_did_not_earn(run, experiment, mine, tria
     mine(f"from sklearn.cluster import KMeans\ndef f(X, k):\n    z = np.zeros(len(X)); {body}")
     assert_refused(run(experiment(methods=["mine.f"], trials=1)), "1 trial(s) failed", cause)
     assert trials()[["sce", "psnr"]].isna().all(axis=None)
+
+
+def test_a_method_with_no_seed_of_its_own_repeats(run, experiment, mine, trials):
+    mine("import random\ndef f(X, k): return np.random.rand(len(X)) < random.random()")
+    run(config := experiment(methods=["mine.f"]))
+    first = list(trials()["nmi"])
+    run(config, "--force")
+    assert list(trials()["nmi"]) == first and len(set(first)) > 1
+
+
+def test_a_class_is_told_the_number_of_clusters_or_the_user_is(run, experiment, mine):
+    mine("""
+        told = []
+        class Open:
+            def __init__(self, **keywords): told.append(keywords)
+            def fit_predict(self, X): return np.zeros(len(X))
+        class Closed(Open):
+            def __init__(self, k=8): pass
+    """)
+    notes = run(experiment(methods=["mine.Open", "mine.Closed"], trials=1)).stderr
+    assert sys.modules["mine"].told[-1] == {"n_clusters": 3}
+    assert "mine.Closed takes no n_clusters" in notes and "mine.Open takes" not in notes
 
 
 def test_only_a_failed_trial_runs_again(run, experiment, mine, trials):
