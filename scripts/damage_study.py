@@ -143,16 +143,20 @@ def clean() -> Iterator[Row]:
 
 
 def speed() -> Iterator[Row]:
-    """At L=8 with patches, in G: the least of three runs."""
+    """At L=8 with patches, in G: the least of three runs, and one of the slow LRSC."""
     for dataset in ("yaleb", "coil20"):
         seen = trials(dataset, "patches", 0.2, 1)[0].seen
         works: dict[str, Callable[[Array], Any]] = {
             "plain": AutoSSC(8).fit,
-            "find_holes": lambda x: AutoSSC(8).fit(np.where(found_in(x), np.nan, x)),
+            "find_holes": AutoSSC(8, find_holes=True).fit,
+            "search": found_in,
             "lrsc_outliers": LRSC(8, error="outliers").fit,
             "suggestion": lambda x: looks_damaged(x.reshape(len(x), -1), x.shape[1:]),
         }
-        times = {name: min(in_g(work, seen) for _ in range(3)) for name, work in works.items()}
+        times = {
+            name: min(in_g(work, seen) for _ in range(1 if "lrsc" in name else 3))
+            for name, work in works.items()
+        }
         yield {"dataset": dataset} | times
 
 

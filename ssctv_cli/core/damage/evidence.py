@@ -10,7 +10,8 @@ import numpy as np
 
 from ssctv_cli.core.damage.predictors import Prediction, slopes
 from ssctv_cli.core.damage.tones import spread_places
-from ssctv_cli.core.types import Array
+from ssctv_cli.core.jit import kernel
+from ssctv_cli.core.types import Array, Single
 
 LEVELS = 128
 FREEDOM = 4  # of the Student-t; fewer degrees would excuse faint damage
@@ -25,7 +26,7 @@ _UNFORESEEN = 0.05  # the share of damage that may have any tone
 _MOST_DAMAGE = 0.5
 _BACKGROUND = 0.6  # a colour that this share of the images has at one place belongs there
 _COLOUR = 0.15  # the least of both shares that make a level a colour of the damage
-_SCALE_GLIMPSE, _DAMAGE_GLIMPSE = 12_000, 100_000
+_SCALE_GLIMPSE, _GAIN_GLIMPSE, _DAMAGE_GLIMPSE = 12_000, 256, 50_000  # pixels to learn from
 
 
 @dataclass(frozen=True)
@@ -55,56 +56,82 @@ def weigh(
     tones: Array, prediction: Prediction, trust: Array, caution: float, gap: float
 ) -> Evidence:
     """Learn both models. `trust` is each tone's chance to be sound; `caution` widens its scale."""
-    residuals = tones - prediction.expected
+    expected = prediction.expected
     levels = (np.fmax(tones, 0) * (LEVELS - 1) + 0.5).astype(np.uint8)
-    clipped = (levels == 0) | (levels == LEVELS - 1)
-    scale = _scale(residuals, prediction, trust * (1 - np.float32(1 - _CLIPPED_SAY) * clipped))
     places = spread_places(tones.size, _DAMAGE_GLIMPSE)
-    places = places[~np.isnan(tones.ravel()[places])]
+    places = places[~np.isnan(tones.take(places))]
+    some_levels, some_expected = levels.take(places), expected.take(places)
     # Data with few levels has wide ones, and a scale below that makes the expected level certain.
-    step = 1 / max(int(np.count_nonzero(np.bincount(levels.ravel()[places]))) - 1, 1)
-    scale = np.maximum(scale * np.float32(caution), _PEAK * step)
+    step = 1 / max(int(np.count_nonzero(np.bincount(some_levels))) - 1, 1)
+    scale = _scale(tones, levels, prediction, trust, caution)
+    np.maximum(scale, _PEAK * step, out=scale)
 
-    reach = _FAR * scale + gap
-    glaring = np.abs(residuals) > reach
-    rates = _damage_rates(
-        *(a.ravel()[places] for a in (levels, glaring, prediction.expected, reach))
-    )
-
-    misfit = residuals / scale
-    base = 1 + misfit * misfit / FREEDOM
-    density = _PEAK / (base * base * np.sqrt(base))
-    width = step / scale + np.float32(_CLIPPED_WIDTH) * clipped
-    sound = np.minimum(np.maximum(width * density, _usual(levels, prediction.expected, places)), 1)
-    return Evidence(levels, misfit, np.maximum(width, sound / density), sound, glaring, rates)
+    usual = _usual(some_levels, some_expected)
+    flat = (array.ravel() for array in (tones, levels, expected, scale))
+    judged = _judge(*flat, usual, np.float32(step), np.float32(gap))
+    misfit, width, sound, glaring = (array.reshape(tones.shape) for array in judged)
+    reach = _FAR * scale.take(places) + gap
+    rates = _damage_rates(some_levels, glaring.take(places), some_expected, reach)
+    return Evidence(levels, misfit, width, sound, glaring, rates)
 
 
-def _scale(residuals: Array, prediction: Prediction, trust: Array) -> Array:
+@kernel
+def _judge(
+    tones: Array,
+    levels: Array,
+    expected: Array,
+    scale: Array,
+    usual: Array,
+    step: Single,
+    gap: Single,
+) -> tuple[Array, Array, Array, Array]:
+    """The `misfit`, `width`, `sound` and `glaring` of `Evidence`."""
+    misfit, width, sound = np.empty_like(tones), np.empty_like(tones), np.empty_like(tones)
+    glaring, one = np.empty(len(tones), np.bool_), np.float32(1)
+    for p in range(len(tones)):
+        sound[p] = usual[np.uint32(expected[p] * np.float32(_CONTEXTS - 1)), levels[p]]
+    for p in range(len(tones)):
+        error = tones[p] - expected[p]
+        u = misfit[p] = error / scale[p]
+        glaring[p] = abs(error) > np.float32(_FAR) * scale[p] + gap
+        base = one + u * u / np.float32(FREEDOM)
+        density = np.float32(_PEAK) / (base * base * np.sqrt(base))
+        clipped = (levels[p] == 0) | (levels[p] == LEVELS - 1)
+        wide = step / scale[p] + np.float32(_CLIPPED_WIDTH * clipped)
+        chance = min(max(wide * density, sound[p]), one)
+        sound[p], width[p] = chance if u == u else u, max(wide, chance / density)
+    return misfit, width, sound, glaring
+
+
+def _scale(
+    tones: Array, levels: Array, prediction: Prediction, trust: Array, caution: float
+) -> Array:
     """s = a + b expected + c slope + d spread, by maximum likelihood, times a gain a sample."""
-    cues = [prediction.expected, slopes(prediction.expected), np.asarray(prediction.spread)]
-    places = spread_places(trust.size, _SCALE_GLIMPSE)
-    places = places[trust.ravel()[places] > 0]
-    counted = trust.ravel()[places]
-    if not len(places):
-        return np.ones_like(residuals)
-    table = np.stack([np.ones(len(places), np.float32), *(cue.ravel()[places] for cue in cues)])
-    errors = np.abs(residuals.ravel()[places])
+    expected = prediction.expected
+    cues = [expected, slopes(expected), np.ascontiguousarray(prediction.spread)]
+
+    def errors_and_say(places: Array) -> tuple[Array, Array]:
+        clipped = levels.take(places) % (LEVELS - 1) == 0
+        errors = np.fmax(np.abs(tones.take(places) - expected.take(places)), 0)
+        return errors, trust.take(places) * np.where(clipped, np.float32(_CLIPPED_SAY), 1)
+
+    places = spread_places(tones.size, _SCALE_GLIMPSE)
+    errors, say = errors_and_say(places)
+    table = np.stack([np.ones_like(errors), *(cue.take(places) for cue in cues)])
     weights = errors.mean() / (len(table) * table.mean(axis=1) + 1e-6)
     for _ in range(10):  # multiplicative steps, which keep the weights positive
         inverse = 1 / (weights @ table + _LEAST_SCALE)
-        weights *= (
-            table
-            @ (_pull(errors * inverse) * inverse * counted)
-            / (table @ (inverse * counted) + 1e-9)
-        )
-    scale = (
-        weights[0] + _LEAST_SCALE + sum(w * cue for w, cue in zip(weights[1:], cues, strict=True))
-    )
+        wanted, given = say * inverse * _pull(errors * inverse), say * inverse
+        weights *= table @ wanted / (table @ given + 1e-9)
+    scale = np.full_like(tones, weights[0] + _LEAST_SCALE)
+    for weight, cue in zip(weights[1:], cues, strict=True):
+        scale += weight * cue
 
-    own = spread_places(trust[0].size, 500)
-    errors, scales, counted = (a.reshape(len(a), -1)[:, own] for a in (residuals, scale, trust))
-    gains = (np.nansum(_pull(errors / scales) * counted, axis=1) + 5) / (counted.sum(axis=1) + 5)
-    scale *= gains.astype(np.float32)[:, None, None, None]
+    size = tones[0].size
+    places = size * np.arange(len(tones))[:, None] + spread_places(size, _GAIN_GLIMPSE)
+    errors, say = errors_and_say(places)
+    gains = ((say * _pull(errors / scale.take(places))).sum(axis=1) + 3) / (say.sum(axis=1) + 3)
+    scale *= (caution * gains)[:, None, None, None]
     return scale
 
 
@@ -128,13 +155,12 @@ def _damage_rates(levels: Array, glaring: Array, expected: Array, reach: Array) 
     return (rates * min(_MOST_DAMAGE / rates.sum(), 1)).astype(np.float32)
 
 
-def _usual(levels: Array, expected: Array, places: Array) -> Array:
-    """A floor under the chance of being sound, for a level that most pixels so predicted show.
+def _usual(levels: Array, expected: Array) -> Array:
+    """By expected tone and level, a floor under the chance of being sound.
 
-    It is twice their share less 1. It keeps a blank background from being marked for want of
-    an exact prediction.
+    It is twice the share of the pixels so predicted that show the level, less 1. It keeps a blank
+    background from being marked for want of an exact prediction.
     """
-    pairs = (expected * (_CONTEXTS - 1)).astype(np.uint16) * LEVELS + levels
-    counts = np.bincount(pairs.ravel()[places], minlength=_CONTEXTS * LEVELS).reshape(-1, LEVELS)
-    shares = counts / (counts.sum(axis=1, keepdims=True) + 10)
-    return (2 * shares - 1).astype(np.float32).take(pairs)
+    pairs = (expected * (_CONTEXTS - 1)).astype(np.intp) * LEVELS + levels
+    counts = np.bincount(pairs, minlength=_CONTEXTS * LEVELS).reshape(-1, LEVELS)
+    return (2 * counts / (counts.sum(axis=1, keepdims=True) + 10) - 1).astype(np.float32)

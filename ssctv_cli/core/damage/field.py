@@ -13,8 +13,7 @@ from ssctv_cli.core.types import Array, Single
 # A pixel has four edges, so their factors are tempered, or its evidence would count many times.
 _COUPLING = 0.28
 _MOST_CORRELATION = 0.95
-_PAIRS = 100_000
-_SWEEPS = 2
+_PAIRS = 50_000  # to learn from
 
 
 def joint_odds(evidence: Evidence, damaged: Array) -> Array:
@@ -83,60 +82,49 @@ def _propagate(
     coupling: Single,
     correlation: Single,
 ) -> Array:
-    """Sum-product on each plane, in sweeps along the columns and rows. Messages are odds."""
+    """Sum-product on each plane, along the columns, the rows and the columns again."""
     count, h, w = misfit.shape
     size, one = h * w, np.float32(1)
     odds = np.empty((count, size), np.float32)
     # Of the edges from each pixel to the one below it (0) and to its right (1).
     both_sound, both_damaged = np.empty((2, size), np.float32), np.empty((2, size), np.float32)
+    # The messages, as odds, that each pixel has got, by the way in which they travel.
     down, up = np.empty(size, np.float32), np.empty(size, np.float32)
     right, left = np.empty(size, np.float32), np.empty(size, np.float32)
     unshared = one - correlation * correlation
-    peak, stretch = (
-        one / (np.float32(2 * np.pi) * np.sqrt(unshared)),
-        one / (np.float32(FREEDOM) * unshared),
-    )
+    peak = one / (np.float32(2 * np.pi) * np.sqrt(unshared))
+    stretch, twice = one / (np.float32(FREEDOM) * unshared), correlation + correlation
     for i in range(count):
-        level, u, wide, chance = (
-            levels[i].ravel(),
-            misfit[i].ravel(),
-            width[i].ravel(),
-            sound[i].ravel(),
-        )
-        own = odds[i]
+        level, u, wide = levels[i].ravel(), misfit[i].ravel(), width[i].ravel()
+        chance, own = sound[i].ravel(), odds[i]
         for p in range(size):
             own[p] = rates[level[p]] / chance[p] if u[p] == u[p] else one
             down[p] = up[p] = right[p] = left[p] = one
         for axis in range(2):
             step = 1 if axis else w
-            v, next_wide, next_chance, next_level = (
-                u[step:],
-                wide[step:],
-                chance[step:],
-                level[step:],
-            )
+            v, next_wide = u[step:], wide[step:]
+            next_chance, next_level = chance[step:], level[step:]
             for p in range(size - step):
                 # The bivariate Student-t over its margins; no pair is likelier than its parts.
-                base = one + stretch * (
-                    u[p] * (u[p] - (correlation + correlation) * v[p]) + v[p] * v[p]
-                )
-                pair = min(
-                    peak * wide[p] * next_wide[p] / (base * base * base), chance[p], next_chance[p]
-                )
+                base = one + stretch * (u[p] * (u[p] - twice * v[p]) + v[p] * v[p])
+                pair = peak * wide[p] * next_wide[p] / (base * base * base)
+                pair = min(pair, chance[p], next_chance[p])
                 factor = coupling * np.sqrt(pair / (chance[p] * next_chance[p]))
                 both_sound[axis, p] = factor if base == base else one
             for p in range(size - step):
                 seen = u[p] == u[p] and v[p] == v[p]
                 both_damaged[axis, p] = damaged_pairs[level[p], next_level[p]] if seen else one
-        for _ in range(_SWEEPS):
-            for y in range(h - 1):
-                _send(own, left, right, down, both_sound[0], both_damaged[0], y * w, w, 1, w)
-            for y in range(h - 1, 0, -1):
-                _send(own, left, right, up, both_sound[0], both_damaged[0], y * w, -w, 1, w)
-            for x in range(w - 1):
-                _send(own, up, down, right, both_sound[1], both_damaged[1], x, 1, w, h)
-            for x in range(w - 1, 0, -1):
-                _send(own, up, down, left, both_sound[1], both_damaged[1], x, -1, w, h)
+        for sweep in range(3):
+            if sweep == 1:
+                for x in range(w - 1):
+                    _send(own, up, down, right, both_sound[1], both_damaged[1], x, 1, w, h)
+                for x in range(w - 1, 0, -1):
+                    _send(own, up, down, left, both_sound[1], both_damaged[1], x, -1, w, h)
+            else:
+                for y in range(h - 1):
+                    _send(own, left, right, down, both_sound[0], both_damaged[0], y * w, w, 1, w)
+                for y in range(h - 1, 0, -1):
+                    _send(own, left, right, up, both_sound[0], both_damaged[0], y * w, -w, 1, w)
         for p in range(size):
             own[p] *= down[p] * up[p] * right[p] * left[p] if u[p] == u[p] else np.float32(0)
     return odds

@@ -20,7 +20,7 @@ _LIKE_IMAGE, _LIKE_SET = 0.2, 0.3
 # More marks than this mean that the search has taken the subject for damage, as few images allow.
 _MARKED_A_WITNESS, _MOST_MARKED = 0.01, 0.7
 HEAVY = 0.02  # a marked share that clean sets do not reach
-_PLAN = Plan((0.7, 0.85, 1.0, 1.1, 1.2, 1.3, 1.4), GAP, colour_blind=2)
+_PLAN = Plan((0.7, 0.85, 1.0, 1.15, 1.3, 1.4), GAP, colour_blind=2)
 _WARINESS = 100  # over the number of images: the fewer, the more of each is unforeseen
 _PART_VALUES = 2**23  # a search takes about 80 bytes a value
 _PART_SAMPLES = 500  # fewer would leave too few donors

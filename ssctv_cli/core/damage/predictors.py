@@ -39,9 +39,13 @@ def adjacent(trusted: Array, filled: Array) -> Prediction:
 
 def slopes(planes: Array) -> Array:
     """Each pixel's summed absolute differences from the four adjacent ones."""
-    total = np.zeros_like(planes)
-    for first, second in (np.s_[..., 1:, :], np.s_[..., :-1, :]), (np.s_[..., 1:], np.s_[..., :-1]):
-        step = np.abs(planes[first] - planes[second])
-        total[first] += step
-        total[second] += step
+    total = np.zeros(planes.shape, planes.dtype)
+    for axis in (-2, -1):
+        # Flat arrays are twice as fast; the steps from one row or plane to the next are dropped.
+        step = 1 if axis == -1 else planes.shape[-1]
+        steps = np.empty_like(total)
+        np.subtract(planes.ravel()[step:], planes.ravel()[:-step], out=steps.ravel()[:-step])
+        np.moveaxis(steps, axis, 0)[-1] = 0
+        total += np.abs(steps, out=steps)
+        total.ravel()[step:] += steps.ravel()[:-step]
     return total

@@ -1,6 +1,7 @@
 """Predict each sample from the samples most like it, with no help from itself."""
 
 import itertools
+from functools import cached_property
 
 import numpy as np
 
@@ -11,16 +12,16 @@ from ssctv_cli.core.lengths import norms, unit_rows
 from ssctv_cli.core.solvers.ridge import combine, local_ridge
 from ssctv_cli.core.types import Array
 
-_DONORS = 20  # more would fit part of the damage
+_DONORS = 16  # more would fit part of the damage
 _VALUES_A_DONOR = 4  # so short vectors get fewer
 _RIDGE = 0.5  # more would dim highlights, which are then marked
-_WITNESSES = 8  # the closest donors, whose disagreement is the spread
+_WITNESSES = 6  # the closest donors, whose disagreement is the spread
 _VOTERS = 5  # the closest donors, whose median is the consensus
 _FREQUENCY = 6  # f in `_consensus`; tones that differ by half the range are most unlike
 _TOLERANCE = 0.1  # a tone that is off by this counts as half explained
 _STEPS = 12  # in which tones are counted
-_COMPARED = 700  # entries that suffice to choose the donors
-_VOTING_TURNS = (0, 1, 2, 4)  # later, the consensus rarely wins
+_COMPARED = 600  # entries that suffice to choose the donors
+_VOTING_TURNS = (0, 1, 3)  # later, the consensus rarely wins
 
 
 class Similar:
@@ -44,7 +45,7 @@ class Similar:
         pool = own if self.known is None else self.known
         atoms = unit_rows(pool)
         expected, donors = self._regression(self._rows(trusted), own, atoms)
-        if filled.shape[2] > 1 and len(pool) > _DONORS and next(self.turns) in _VOTING_TURNS:
+        if filled.shape[2] > 1 and len(pool) > 4 * _VOTERS and next(self.turns) in _VOTING_TURNS:
             consensus, voters = self._consensus(own, pool)
             explained = self._explained(consensus)
             # Among handwritten digits, none is close enough to another to stand in for it.
@@ -87,13 +88,22 @@ class Similar:
         No entry can weigh much in that sum, so it needs no marks. It starts the search, and
         frees an image that wrong marks have tied to the wrong donors.
         """
-        phases = (_FREQUENCY * self._few(rows) for rows in (self.shown, own, pool))
-        shown, *filled = (np.hstack([np.cos(phase), np.sin(phase)]) for phase in phases)
-        voters, _ = self._nearest(shown * np.tile(self.surprise, 2), *filled)
+        waves = self._waves(own)
+        voters, _ = self._nearest(
+            self._weighted_waves, waves, waves if pool is own else self._waves(pool)
+        )
         votes = [pool[voter] for voter in voters.T[:_VOTERS]]
         for i, j in itertools.combinations(range(len(votes)), 2):  # np.median is slow across so few
             votes[i], votes[j] = np.minimum(votes[i], votes[j]), np.maximum(votes[i], votes[j])
         return votes[len(votes) // 2], voters
+
+    def _waves(self, rows: Array) -> Array:
+        phases = _FREQUENCY * self._few(rows)
+        return np.hstack([np.cos(phases), np.sin(phases)])
+
+    @cached_property
+    def _weighted_waves(self) -> Array:
+        return np.nan_to_num(self._waves(self.shown)) * np.tile(self.surprise, 2)
 
     def _explained(self, expected: Array) -> Array:
         """The share of each sample's surprise that `expected` accounts for."""

@@ -54,8 +54,9 @@ def test_the_scale_follows_the_spread():
     expected = np.full_like(spread, 0.5)
     tones = (expected + spread * rng.standard_t(2, spread.shape)).clip(0, 1).astype(np.float32)
     misfit = weigh(tones, Prediction(expected, spread), np.ones_like(tones), 1, 0.12).misfit
-    for chosen in (spread < 0.02, spread > 0.02):
-        assert np.median(abs(misfit[chosen])) == pytest.approx(stats.t(2).ppf(0.75), rel=0.3)
+    narrow, wide = (np.median(abs(misfit[chosen])) for chosen in (spread < 0.02, spread > 0.02))
+    assert 0.5 < wide / narrow < 2  # with one scale for all, it would be 4
+    assert np.median(abs(misfit)) == pytest.approx(stats.t(2).ppf(0.75), rel=0.1)
 
 
 def test_medians_agree_with_numpy():
