@@ -71,7 +71,11 @@ class Drafts:
         return sums / counts
 
     def patient(self, index: int) -> Patient:
-        """The image, with every prediction that the other drafts offer now."""
+        """The image, with every prediction that the other drafts offer now.
+
+        "firm" and "supple" regress it on its donors as they lie, and "flow" on warped ones. "mean"
+        and "median" are of what other images really show. "base" is flat, and leaves inpainting.
+        """
         image, (still, warped, _) = self.seen(index), self.matches[index]
         donors = [self.filled[j] for j in still]
         guessed = [self.holes[j].any(axis=0) for j in still]
@@ -95,10 +99,9 @@ class Drafts:
             few = slice(_STILL_BESIDE_FLOW)
             return fit(moved + donors[few], unsure + guessed[few], _FLOW_RIDGE)
 
+        level = self.filled[index].mean(axis=(1, 2), keepdims=True)
         predictors: dict[str, Callable[[], Array]] = {
-            "base": lambda: (
-                np.zeros_like(image) + self.filled[index].mean(axis=(1, 2), keepdims=True)
-            ),
+            "base": lambda: np.zeros_like(image) + level,
             "median": lambda: self.median,
             "mean": mean,
             "firm": lambda: fit(donors, guessed, _FIRM_RIDGE),

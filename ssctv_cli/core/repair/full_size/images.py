@@ -79,9 +79,7 @@ def _repair_bands(
 ) -> Quality:
     """Repair each band as an image of its own, so that an image's other bands are its donors."""
     bands = [
-        Damaged(
-            pixels[..., [k]], np.broadcast_to(np.atleast_3d(holes), pixels.shape)[..., k], white
-        )
+        Damaged(pixels[..., [k]], holes[..., k] if holes.shape == pixels.shape else holes, white)
         for pixels, holes, white in images
         for k in range(pixels.shape[2])
     ]

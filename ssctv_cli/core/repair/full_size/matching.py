@@ -2,15 +2,16 @@
 
 from typing import NamedTuple
 
-import cv2
 import numpy as np
 from scipy import fft
+from scipy.ndimage import gaussian_filter1d
 
 from ssctv_cli.core.lengths import unit_rows
 from ssctv_cli.core.types import Array, Shape
 
-DONORS = 30  # for each image, as they lie; changing light needs many
-WARPED = 4  # how many of them are also moved onto it; twice as many if the best is shifted
+_DONORS = 30  # for each image, as they lie; changing light needs many
+_WARPED = 5  # how many of them are also moved onto it; more cost time
+_WARPED_IF_SHIFTED = 8  # these cover less of it, and the others are of no use
 _SEARCHED = 10  # how many of them are tried at every shift
 LIKENESS = 0.4  # the least correlation of a donor's detail; unrelated photos stay below it
 _LIKENESS_AMONG_KIN = 0.3  # enough in a set where most images have a donor
@@ -33,10 +34,11 @@ def details(thumbnails: Array) -> Array:
     """(n, bands, h, w) images as (n, h, w): grey, less their local mean, and zero in the holes."""
     seen = (thumbnails == thumbnails).sum(axis=1, dtype=np.float32)
     greys = np.nansum(thumbnails, axis=1) / np.maximum(seen, 1)
-    for grey, weights in zip(greys, np.minimum(seen, 1), strict=True):
-        sums, totals = (cv2.GaussianBlur(a, (0, 0), _DETAIL) for a in (grey, weights))
-        grey -= weights * sums / (totals + 1e-9)
-    return greys
+    down, across = (
+        gaussian_filter1d(np.eye(side, dtype=np.float32), _DETAIL) for side in greys.shape[1:]
+    )
+    weights = np.minimum(seen, 1)
+    return greys - weights * (down @ greys @ across) / (down @ weights @ across + 1e-9)
 
 
 def match(thumbnails: Array, completed: Array) -> list[Match]:
@@ -60,7 +62,7 @@ def _ranked(samples: Array, completed: Array) -> Array:
         shown = 1.01 - holes[rows] @ holes.T / (holes[rows].sum(axis=1, keepdims=True) + 1e-9)
         costs = (1.00001 - cosines) / shown
         costs[np.arange(len(rows)), rows] = np.inf
-        ranked.append(np.argsort(costs, axis=1)[:, : min(DONORS, len(samples) - 1)].copy())
+        ranked.append(np.argsort(costs, axis=1)[:, : min(_DONORS, len(samples) - 1)].copy())
     return np.vstack(ranked)
 
 
@@ -88,7 +90,7 @@ def _place(detail: Array, seen: Array, index: int, others: Array) -> tuple[Match
     if shifts[alike].any():  # the ranking knew nothing of what a shifted donor shows
         shown = [_shown(~seen[index], seen[others[j]], shifts[j]) for j in alike]
         alike = alike[np.argsort((1.2 - scores[alike]) / np.add(shown, 0.01), kind="stable")]
-    alike = alike[: WARPED * (2 if shifts[alike[:1]].any() else 1)]
+    alike = alike[: _WARPED_IF_SHIFTED if shifts[alike[:1]].any() else _WARPED]
     moves = (shifts[alike] / size)[:, ::-1].astype(np.float32)
     return Match(others, others[alike], moves), scores.max(initial=0)
 

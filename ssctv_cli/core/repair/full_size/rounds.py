@@ -7,14 +7,14 @@ import numpy as np
 
 from ssctv_cli.core.repair.full_size.drafts import ALONE, HELPED, Drafts
 from ssctv_cli.core.repair.full_size.probes import doubt_alone, doubt_with_donors, probe
-from ssctv_cli.core.repair.full_size.recipes import Recipe, choose
+from ssctv_cli.core.repair.full_size.recipes import Patient, Recipe, choose
 from ssctv_cli.core.repair.full_size.stream import Stream
 from ssctv_cli.core.types import Array
 
 _PROBES = 96  # images that hide pixels; the estimate's error falls with the root of their number
 _TASTERS = 20  # those of them on which every candidate is tried
 _COPIES = 8  # a small set is copied, to hide other pixels in each copy
-_COPIED_PIXELS = 2**20  # and it is small if the copies have no more than this
+_COPIED_PIXELS = 2**20  # that the copies may have to repair, unless there would be under 8 probes
 _MOST_ROUNDS = 4
 _LEAST_GAIN = 0.96  # a round that leaves more than this share of the squared error is the last
 _BATCH = 256  # images repaired from the same state of their donors, at most
@@ -50,8 +50,7 @@ class Rounds:
 
         # Most images hide nothing, or the probes would find worse donors than the real holes do.
         each = min(max(stream.count // 3, 1), len(self.damaged), _PROBES)
-        affordable = _COPIED_PIXELS // (len(self.damaged) * stream.shape[0] * stream.shape[1])
-        trials = max(min(affordable, _PROBES // each, _COPIES), -(-_COPIES // each))
+        trials = _copies(each, len(self.damaged), stream.count, stream.shape[0] * stream.shape[1])
         order = np.random.default_rng(0).permutation(self.damaged)
         self.probes: list[Probe] = []
         for seed, chosen in enumerate(np.resize(order, (trials, each))):
@@ -65,17 +64,14 @@ class Rounds:
 
     def rehearse(self) -> None:
         """Repair every copy of the drafts until that no longer pays, by the best recipes."""
-        self.alone = choose(
-            ALONE, self.stream.map_drafts(self._errors_alone, self.probes[:_TASTERS])
-        )
-        list(self.stream.map_drafts(self._repair_alone, self.probes))
+        each = self.stream.map_drafts
+        self.alone = choose(ALONE, each(self._errors_alone, self.probes[:_TASTERS]))
+        list(each(self._repair_alone, self.probes))
         helped = [one for one in self.probes if one.drafts.has_donor(one.index)]
         copies, last = list(dict.fromkeys(one.drafts for one in self.probes)), np.inf
         for turn in range(_MOST_ROUNDS):
             if turn % 2 == 0:
-                self.helped = choose(
-                    HELPED, self.stream.map_drafts(self._errors, helped[:_TASTERS])
-                )
+                self.helped = choose(HELPED, each(self._errors, helped[:_TASTERS]))
             for drafts in copies:
                 wanted = [i for i in self.damaged if drafts.has_donor(i) or not turn]
                 self._repair(drafts, wanted)
@@ -112,9 +108,8 @@ class Rounds:
     def _repair_alone(self, one: Probe) -> None:
         patient = one.drafts.patient(one.index)
         one.alone = patient.fill(self.alone)
-        one.doubts = doubt_alone(patient.planes, one.drafts.holes[one.index].any(axis=0))[
-            None
-        ].repeat(2, 0)
+        doubt = doubt_alone(patient.planes, one.drafts.holes[one.index].any(axis=0))
+        one.doubts = np.array([np.zeros_like(doubt), doubt])
 
     def _repair(self, drafts: Drafts, indices: list[int]) -> None:
         """Repair in batches, so that later images draw on better donors, on any number of cores."""
@@ -123,25 +118,39 @@ class Rounds:
         def repair(index: int) -> Array:
             patient, unseen = drafts.patient(index), drafts.unseen(index)
             filled = drafts.repair(patient, unseen, self.helped, self.alone)
-            doubts, unseen = np.zeros((2, *drafts.shape), np.float32), unseen.max(axis=0)
-            lost = self.stream.lost[index].astype(np.float32)
-            guessed = lost * unseen if drafts.has_donor(index) else lost
-            if not drafts.matches[index].shifts.any():  # holes too fine to show in a draft
-                guessed = np.maximum(guessed, self.stream.never)
-            if drafts.has_donor(index):
-                misfit = patient.planes - patient.prediction(self.helped)
-                squares = drafts.disagreement(index, filled)
-                doubts[0] = doubt_with_donors(misfit, drafts.holes[index].any(axis=0), squares)
-            if guessed.any():
-                doubts[1] = doubt_alone(patient.planes, unseen)
+            doubts = self._doubt(drafts, index, patient, filled, unseen.max(axis=0))
             if index in probes:
                 probes[index].doubts[0] = doubts[0]
-            cell = self.stream.sizes[index, :2].prod() / lost.size
-            self.doubts[index] = cell * (doubts * [lost - guessed, guessed]).sum(axis=(1, 2))
-            self.unseen[index] = self.stream.missing[index] * guessed.sum() / (lost.sum() or 1)
             return filled
 
         batches = max(-(-len(indices) // _BATCH), 3)
         for first in range(min(batches, len(indices))):
             batch = indices[first::batches]
             drafts.filled[batch] = list(self.stream.map_drafts(repair, batch))
+
+    def _doubt(
+        self, drafts: Drafts, index: int, patient: Patient, filled: Array, unseen: Array
+    ) -> Array:
+        """An image's doubts with donors and without. Notes their sums over its real holes."""
+        doubts = np.zeros((2, *drafts.shape), np.float32)
+        lost = self.stream.lost[index].astype(np.float32)
+        guessed = lost * unseen if drafts.has_donor(index) else lost
+        if not drafts.matches[index].shifts.any():  # holes too fine to show in a draft
+            guessed = np.maximum(guessed, self.stream.never)
+        if drafts.has_donor(index):
+            misfit = patient.planes - patient.prediction(self.helped)
+            squares = drafts.disagreement(index, filled)
+            doubts[0] = doubt_with_donors(misfit, drafts.holes[index].any(axis=0), squares)
+        if guessed.any():
+            doubts[1] = doubt_alone(patient.planes, unseen)
+        cell = self.stream.sizes[index, :2].prod() / lost.size
+        self.doubts[index] = cell * (doubts * [lost - guessed, guessed]).sum(axis=(1, 2))
+        self.unseen[index] = self.stream.missing[index] * guessed.sum() / (lost.sum() or 1)
+        return doubts
+
+
+def _copies(probes: int, damaged: int, count: int, pixels: int) -> int:
+    """How many copies to make of `count` drafts, of which each copy has so many probes."""
+    affordable = min(_COPIED_PIXELS // (damaged * pixels), _PROBES // probes, _COPIES)
+    needed = -(-_COPIES // probes)
+    return max(min(max(affordable, needed), 8 * _COPIED_PIXELS // (count * pixels)), 1)

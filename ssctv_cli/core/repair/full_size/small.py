@@ -18,8 +18,8 @@ from ssctv_cli.core.types import Array, Shape
 
 _STILL = 0.2  # two frames of a still scene differ by less than this share of their variance
 _MANY_UNRELATED = 200  # from this many images on, completion beats inpainting even without donors
-_PROBES = 400  # samples that hide entries, and never more than a fifth of all
-_REHEARSED = 2000  # samples that are completed again around the probes
+_PROBES = 240  # samples that hide entries, and never more than a fifth of all
+_REHEARSED = 1200  # samples that are completed again around the probes
 _LEAST_DIFFERENCE = 0.02  # agreement with one other sample proves no more than this
 
 
