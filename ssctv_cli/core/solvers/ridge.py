@@ -3,15 +3,11 @@
 import numpy as np
 
 from ssctv_cli.core.jit import kernel
-from ssctv_cli.core.types import Array, Shape
-
-NO_PLANE = (1, 1)  # unused
+from ssctv_cli.core.types import Array
 
 
 @kernel
-def local_ridge(
-    targets: Array, atoms: Array, columns: Array, penalties: Array, plane: Shape = NO_PLANE
-) -> Array:
+def local_ridge(targets: Array, atoms: Array, columns: Array, penalties: Array) -> Array:
     """For each penalty set s and target i, the c that minimises
 
     |target_i - c atoms[columns_i]|^2 over the observed entries + sum_j penalties[s,i,j] c_j^2
@@ -45,7 +41,7 @@ def local_ridge(
 
 
 @kernel
-def combine(atoms: Array, columns: Array, coefficients: Array, plane: Shape = NO_PLANE) -> Array:
+def combine(atoms: Array, columns: Array, coefficients: Array) -> Array:
     """Row i is coefficients_i @ atoms[columns_i]."""
     rows = np.zeros((len(columns), atoms.shape[1]), np.float32)
     for i in range(len(columns)):
