@@ -27,7 +27,7 @@ from ssctv_cli.experiments.provenance import code_digest, package_of
 from ssctv_cli.notation import dimensions
 
 _REHEARSED_SAMPLES = 24
-_rehearsed: set[tuple[str, str | None]] = set()
+_rehearsed: set[tuple[Any, ...]] = set()
 
 
 @dataclass(frozen=True)
@@ -179,13 +179,16 @@ def _refused_holes(error: ValueError, X: Array) -> bool:
 
 
 def _rehearse(trial: Trial) -> None:
-    """Load a built-in method's libraries and kernels on a few samples, off the clock."""
-    if trial.method in METHODS and (trial.method, trial.fill) not in _rehearsed:
-        _rehearsed.add((trial.method, trial.fill))
-        few = trial.problem.seen[:_REHEARSED_SAMPLES]
-        with suppress(ValueError):  # too few for these settings
-            pair = Trial(trial.problem, trial.method, trial.settings, 2)
-            pair.fit(_Fills(few)[trial.fill][0])
+    """Load the libraries and kernels of a fill and a built-in method, off the clock."""
+    few = trial.problem.seen[:_REHEARSED_SAMPLES]
+    # All that decides which stages run.
+    case = trial.method, trial.fill, str(trial.settings), few.ndim, bool(np.isnan(few).any())
+    if case not in _rehearsed:
+        _rehearsed.add(case)
+        with suppress(ValueError):  # too few samples for these settings
+            filled = _Fills(few)[trial.fill][0]
+            if trial.method in METHODS:
+                Trial(trial.problem, trial.method, trial.settings, 2).fit(filled)
 
 
 @contextmanager

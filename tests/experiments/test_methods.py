@@ -21,7 +21,7 @@ def spy(X, n_clusters, tag=None):
 def test_all_methods_get_the_same_damage_and_share_a_fill(run, experiment, mine, monkeypatch):
     mine(SPY)
     calls, fill = [], FILLS["knn"]
-    monkeypatch.setitem(FILLS, "knn", lambda *given: calls.append(1) or fill(*given))
+    monkeypatch.setitem(FILLS, "knn", lambda X, shape: calls.append(len(X)) or fill(X, shape))
     methods = [{"method": "mine.spy", "sweep": {"fill": ["knn"], "tag": ["a", "b"]}}]
     methods += [{"method": "mine.spy", "sweep": {"tag": ["c", "d"]}}]
     assert run(experiment(methods=methods, trials=1)).exit_code == 0
@@ -31,7 +31,16 @@ def test_all_methods_get_the_same_damage_and_share_a_fill(run, experiment, mine,
     np.testing.assert_array_equal(seen["a"], seen["b"])
     np.testing.assert_array_equal(seen["a"][~holes], seen["c"][~holes])
     assert holes.shape == (45, 256) and holes.any() and np.isfinite(seen["a"]).all()
-    assert len(calls) == 1
+    assert calls.count(45) == 1
+
+
+def test_a_fill_is_loaded_before_it_is_timed(run, experiment, mine, monkeypatch):
+    mine(SPY)
+    calls, fill = [], FILLS["zero"]
+    monkeypatch.setitem(FILLS, "zero", lambda X, shape: calls.append(len(X)) or fill(X, shape))
+    monkeypatch.setattr("ssctv_cli.experiments.trial._rehearsed", set())
+    run(experiment(methods=[{"method": "mine.spy", "fill": "zero"}], spa=[0, 0.2], trials=2))
+    assert calls == [24, 45, 45]
 
 
 def test_names_and_sweeps(run, experiment, trials):
