@@ -10,7 +10,7 @@ import numpy as np
 
 from ssctv_cli.core.types import Array
 from ssctv_cli.errors import InputError
-from ssctv_cli.files.arrays.names import LABEL_HEADS, NAME_HEADS, is_vector
+from ssctv_cli.files.arrays.names import LABEL_COLUMNS, NAME_HEADS, is_vector
 from ssctv_cli.files.arrays.numerals import GAPS, is_count, is_number, is_word, number
 from ssctv_cli.files.arrays.rows import read_rows
 from ssctv_cli.files.arrays.variables import is_array_file, read_variables
@@ -18,7 +18,6 @@ from ssctv_cli.inputs.arrays.parts import described, labels_name, listing
 from ssctv_cli.inputs.holes import fold, stem
 
 OWN_TRUTH = ("subfolders", "subfolder", "folders", "input")
-_LABEL_HEADS = (*LABEL_HEADS, "cluster", "group", "subject")
 _HEADER_WITHIN = 9  # rows, since titles may stand above it
 Columns = list[list[str]]
 log = logging.getLogger(__name__)
@@ -94,7 +93,7 @@ def _from_text(path: Path, names: list[str]) -> Array:
     heads, columns = _without_header(_columns(path, len(names)))
     if len(columns) == 1:
         return same_spelling(_in_order(path, columns[0], len(names)), path)
-    label_at = next((heads.index(head) for head in _LABEL_HEADS if head in heads), None)
+    label_at = next((heads.index(head) for head in LABEL_COLUMNS if head in heads), None)
     keyed = {at: _rows_of(names, keys) for at, keys in enumerate(columns) if at != label_at}
 
     def promise(at: int) -> tuple[bool, ...]:
@@ -137,7 +136,7 @@ def _without_header(columns: Columns) -> tuple[list[str], Columns]:
         return ["", "label"], [column[1:] for column in columns]
     for at in range(min(_HEADER_WITHIN, len(columns[0]) - 1)):
         for column in columns:
-            if column[at].lower() in _LABEL_HEADS and column.count(column[at]) == 1:
+            if column[at].lower() in LABEL_COLUMNS and column.count(column[at]) == 1:
                 heads = [column[at].lower() for column in columns]
                 return heads, [column[at + 1 :] for column in columns]
     return [""] * len(columns), columns

@@ -19,6 +19,7 @@ CLASSES = ["cat", "none", "big dog"] * 4
 NAMES = [f"im {i}.png" for i in range(12)]
 PLAIN = pd.DataFrame(DATA)
 PIXELS = PLAIN.add_prefix("V")
+WORDS = PLAIN.set_axis(list("abcdefghijkl"), axis=1)
 BODY = PLAIN.to_csv(index=False, header=False)
 GROUPED = PIXELS.map(lambda value: f"{value:,.2f}")
 
@@ -53,6 +54,13 @@ TABLES = {
     "total over a number": BODY + "Total" + ",1" * 11,
     "sums": pd.concat([PIXELS.set_axis(NAMES), PIXELS.sum().to_frame("Summe").T]).to_csv(),
     "total column": PIXELS.assign(Total=PIXELS.sum(axis=1)).to_csv(),
+    "means": pd.concat([PIXELS, PIXELS.mean().round(1).to_frame("Mittel").T]).to_csv(),
+    "described": pd.concat([PIXELS, PIXELS.describe()]).to_csv(),
+    "column of sums": PIXELS.assign(All=PIXELS.sum(axis=1)).to_csv(),
+    "column of means": WORDS.assign(Moyenne=WORDS.mean(axis=1).round(2)).to_csv(),
+    "a counter among words": WORDS.rename_axis("obs").to_csv(),
+    "two kinds of label": WORDS.assign(subject=7, cluster=range(12)).to_csv(index=False),
+    "joined": PLAIN[:5].to_csv(index=False) + PLAIN[5:].to_csv(index=False),
     "trailing separators": BODY.replace("\n", ",\n"),
     "but not in the header": ",".join(PIXELS) + "\n" + BODY.replace("\n", ",\n"),
     "numbered rows": PLAIN.to_csv(header=False),
@@ -86,6 +94,11 @@ def test_names_labels_and_what_is_left_out(file, caplog):
     assert "line 1, a title" in caplog.text and "Cat, None" in caplog.text
 
 
+def test_years_head_whole_numbers(file):
+    found = ArrayFile(file('2001,2002,2003,2004\n5,"12,34,567",1,8\n3,2,9,4'), Reading())
+    assert_array_equal(found.samples, [[5, 1234567, 1, 8], [3, 2, 9, 4]])
+
+
 def test_a_sample_a_column(file):
     table = PIXELS.iloc[:, :9].set_axis(NAMES).assign(label=[0, 1, 2] * 4).T
     found = ArrayFile(file(table.to_csv()), Reading())
@@ -101,7 +114,9 @@ def test_a_sample_a_column(file):
         ("a;b\n0,5;1\n0.5;2", "line 3: '0.5'"),
         ("a,b\n12%,1\n13%,2", "line 2: '12%'"),
         ("0,5 0,7 0,1\n0,2 0,3 0,4", "not a number"),
-        ("a,b\n1,2\na,b\n3,4", "line 3: 'a'"),
+        ("a,b\n1,2\nc,d\n3,4", "line 3: 'c'"),
+        ("a,b,c\n3 kg,1,2\n4 kg,2,3", "line 2: '3 kg'"),
+        (",r,r,g,g\n,0,1,0,1\n0,7,3,9,4\n1,2,8,6,5", "one header row"),
         ("x.png,1,2\ny.png,3,4\nz.png,5", "line 3: 2 values"),
         ('1,2\n3,"4\n5,6', "never closed"),
         ("a,b\nc,d", "two or more columns of numbers"),

@@ -10,6 +10,7 @@ from ssctv_cli.core.types import Array
 Variables = dict[str, Array]
 # Headings of table columns, the surest first.
 LABEL_HEADS = ("labels", "label", "gnd", "truth", "target", "class", "classes", "category")
+LABEL_COLUMNS = (*LABEL_HEADS, "cluster", "group", "subject")  # too vague for a variable
 NAME_HEADS = ("name", "file", "filename", "path", "image", "sample", "id", "index", "row")
 
 

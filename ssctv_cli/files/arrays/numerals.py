@@ -11,7 +11,8 @@ _SPACES = " '\u2019\xa0\u202f"  # which may group the digits, beside the mark th
 
 
 def _pattern(decimal: str, group: str) -> re.Pattern[str]:
-    grouped = rf"[1-9]\d{{0,2}}([{group}{_SPACES}]\d{{3}})+"
+    lakhs = r"(,\d\d)*" * (group == ",")  # India writes 12,34,567
+    grouped = rf"[1-9]\d{{0,2}}{lakhs}([{group}{_SPACES}]\d{{3}})+"
     plain = rf"({grouped}|\d+)([{decimal}]\d*)?|[{decimal}]\d+"
     return re.compile(rf"[-+\u2212]?(({plain})(e[-+]?\d+)?|inf(inity)?)", re.IGNORECASE | re.ASCII)
 

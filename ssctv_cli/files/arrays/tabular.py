@@ -13,9 +13,13 @@ from ssctv_cli.files.arrays.numerals import GAPS, decimal_mark, is_count, is_num
 from ssctv_cli.files.arrays.rows import Row, Rows, leave_out, read_rows
 
 _TOTAL = re.compile(r"\W*((grand |sub)?totals?|sum):?", re.IGNORECASE)
-_STATISTIC = re.compile(r"(mean|average|median|min|max|std|count):?", re.IGNORECASE)
+_STATISTIC = re.compile(  # those of a spreadsheet, and of pandas' `describe`
+    r"(mean|average|avg|median|min(imum)?|max(imum)?|sd|std|std?\W*dev|count|[257][05]%)\W?",
+    re.IGNORECASE,
+)
 _SURE_GAPS = GAPS - {"none"}  # which may be a class, in a column of words
 _SAMPLED_CELLS = 20_000  # enough to show how a table writes its numbers
+_LEAST_YEAR = 1000
 _RISING_BY_CHANCE = 10  # more numbers than this hardly ever rise from left to right by chance
 
 
@@ -78,19 +82,35 @@ def _header(path: Path, table: Rows) -> tuple[list[str], list[Row]]:
         is_end_empty = all(row.text.endswith(row.separator) for row in rest)
         return [*first.cells, ""] if is_end_empty else ["", *first.cells], rest
     others = [rest[0].cells, rest[-1].cells]
-    if all(_stands_over_fractions(row.cells, others[1:]) for row in (first, rest[0])):
+    if _is_second_level(rest[0].cells, first.cells) or all(
+        _stands_over_fractions(row.cells, others[1:]) for row in (first, rest[0])
+    ):
         raise InputError(
             f"{path}, line {rest[0].line}: the header seems to go on; save it with one header row, "
             "or write data with decimals"
         )
     has_index = [row[0] for row in (first.cells, *others)] == ["", "0", str(len(rest) - 1)]
     if has_index or _is_header(first.cells, others):
-        return first.cells, rest
+        return first.cells, _without_repeats(path, first, rest)
     for separator in (first.separator, ",", " "):
         comment = Row(0, table.comment, separator)
         if comment.width == first.width > 1 and _is_header(comment.cells, others):
             return comment.cells, table.rows
     return [], table.rows
+
+
+def _is_second_level(cells: list[str], above: list[str]) -> bool:
+    """Whether a row numbers the columns under each repeated heading, as pandas' MultiIndex does."""
+    words, numbers = list(filter(is_word, above)), list(dict.fromkeys(filter(is_number, cells)))
+    return 0 < 2 * len(set(words)) <= len(words) and len(numbers) > 1 and is_count(numbers)
+
+
+def _without_repeats(path: Path, header: Row, rows: list[Row]) -> list[Row]:
+    """Files that were joined end to end repeat their header."""
+    for row in rows:
+        if row.text == header.text:
+            leave_out(path, row, "the header again")
+    return [row for row in rows if row.text != header.text]
 
 
 def _is_header(cells: list[str], others: list[list[str]]) -> bool:
@@ -118,10 +138,13 @@ def _stands_over_fractions(cells: list[str], others: list[list[str]]) -> bool:
 
 
 def _numbers_the_columns(cells: list[str]) -> bool:
-    """Whether a row's numbers count the columns, as pandas' do, or rise, as wavelengths do."""
+    """Whether a row's numbers count the columns, are years, or rise as wavelengths do."""
     values = [number(cell, ".") or number(cell, ",") or 0 for cell in cells if is_number(cell)]
+    steps = {b - a for a, b in pairwise(values)}
+    if len(values) > 3 and min(values) > _LEAST_YEAR and steps in ({1}, {-1}):
+        return True
     if len(values) > _RISING_BY_CHANCE:
-        return all(a < b for a, b in pairwise(values)) or is_count(sorted(values))
+        return min(steps) > 0 or is_count(sorted(values))
     return max(values, default=0) > (1 if 0 in values else 3) and is_count(sorted(values))
 
 

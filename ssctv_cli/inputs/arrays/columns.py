@@ -12,7 +12,7 @@ from pandas.api.types import is_numeric_dtype
 
 from ssctv_cli.core.types import Array, Shape
 from ssctv_cli.errors import InputError
-from ssctv_cli.files.arrays.names import LABEL_HEADS, NAME_HEADS
+from ssctv_cli.files.arrays.names import LABEL_COLUMNS, NAME_HEADS
 from ssctv_cli.files.arrays.numerals import GAPS, is_count, is_number
 from ssctv_cli.files.arrays.tabular import numeric, read_numbers
 from ssctv_cli.inputs.arrays.orientation import few
@@ -21,9 +21,12 @@ from ssctv_cli.inputs.truth import same_spelling
 
 _NAME_HEAD = re.compile(rf"({'|'.join(NAME_HEADS)})|.*[ _.](id|name)|no\.?|unnamed: [\d.]+")
 _SUM_HEADS = ("total", "sum", "grand total")
-# Text that stands for a number must not pass for a remark: 12%, $5, or two cells run together.
-_ALMOST_A_NUMBER = re.compile(r"[-+ ]*([$€£][-\d.,' ]+|[\d.,' ]+[%$€£]|[\d.,]+ [-+\d.,e ]+)")
-_MANY = 8  # so many rows do not count 0, 1, 2, ..., or add up to the last one, by chance
+# Text that stands for a number must not pass for a remark: $5, 12%, 3 kg, or two cells in one.
+_ALMOST_A_NUMBER = re.compile(
+    r"[-+ ]*([$€£][-\d.,' ]+|[\d.,' ]+([%$€£]| [a-zµ°]{1,2})|[\d.,]+ [-+\d.,e ]+)"
+)
+_ROUNDING = 0.02  # of the spread: how far a printed sum or mean may be from the true one
+_MANY = 8  # so many rows do not count 0, 1, 2, ..., or sum up the others, by chance
 
 
 def table_parts(path: Path, label_column: str | None, size: Shape | None) -> Parts:
@@ -49,8 +52,8 @@ def table_parts(path: Path, label_column: str | None, size: Shape | None) -> Par
         parts.notes.append("The first row is its header")
     if kept != sorted(kept):
         parts.notes.append(f"Its columns are put in order: {listing([heads[at] for at in kept])}")
-    if _ends_in_sums(parts.data):
-        parts.notes.append(f"Left out line {table.index[-1]}, which is the sum of those above")
+    if len(table) > _MANY and (what := _summary_at_end(parts.data)):
+        parts.notes.append(f"Left out line {table.index[-1]}, which is the {what} of those above")
         parts.data, table = parts.data[:-1], table.iloc[:-1]
     if label_at is not None:
         parts.labels_name = titles[label_at]
@@ -78,25 +81,27 @@ def _data_columns(
         at
         for at, kind in enumerate(table.dtypes)
         if at not in taken
-        and heads[at] not in _SUM_HEADS
+        and heads[at] not in (*_SUM_HEADS, *LABEL_COLUMNS)
         and (is_numeric_dtype(kind) or not _is_prose(table.iloc[:, at]))
     ]
     if pixels and pixels == len(series):
         kept = [at for at in series if at not in taken]
 
-    def is_spare(at: int) -> bool:
-        return len(kept) != pixels and (not heads[at] or (bool(series) and at not in series))
+    def is_blank(at: int) -> bool:
+        return (not heads[at] or bool(series)) and bool(table.iloc[:, at].isna().all())
 
-    def is_empty(at: int) -> bool:
-        return bool(table.iloc[:, at].isna().all())
+    def ends_in_a_summary() -> bool:
+        is_plain = all(map(is_numeric_dtype, table.dtypes.iloc[kept]))
+        may_be = is_plain and heads[kept[-1]] and len(table) > _MANY
+        return bool(may_be and _summary_at_end(table.iloc[:, kept].to_numpy(float).T))
 
-    def is_margin(at: int) -> bool:
-        return _counts(table.iloc[:, at]) or (pixels > 0 and is_empty(at))
+    def is_spare(end: int) -> bool:
+        return len(kept) not in (0, pixels) and kept[end] not in series
 
-    # Lines may end in a separator or an empty remark, and begin with one or with their number.
-    while kept and is_spare(kept[-1]) and is_empty(kept[-1]):
+    # Lines may end in a separator or their sum, and begin with a separator or their number.
+    while is_spare(-1) and (is_blank(kept[-1]) or ends_in_a_summary()):
         del kept[-1]
-    while kept and is_spare(kept[0]) and is_margin(kept[0]):
+    while is_spare(0) and (_counts(table.iloc[:, kept[0]]) or (pixels and is_blank(kept[0]))):
         del kept[0]
     return natsorted(kept, key=heads.__getitem__) if kept == series else kept
 
@@ -105,7 +110,7 @@ def _take_label_row(parts: Parts, path: Path) -> None:
     """A table with a sample a column has its labels in a row."""
     names = parts.row_names or []
     for at, name in enumerate(names):
-        if name.lower() in LABEL_HEADS:
+        if name.lower() in LABEL_COLUMNS:
             parts.labels_name = names.pop(at)
             parts.others = {name: same_spelling(_texts(pd.Series(parts.data[at])), path)}
             parts.data = np.delete(parts.data, at, axis=0)
@@ -124,7 +129,7 @@ def _label_column(
     path: Path, heads: list[str], series: list[int], wanted: str | None
 ) -> int | None:
     if wanted is None:
-        known = (*LABEL_HEADS, "y") if series else LABEL_HEADS  # otherwise y is a coordinate
+        known = (*LABEL_COLUMNS, "y") if series else LABEL_COLUMNS  # otherwise y is a coordinate
         return next((heads.index(head) for head in known if head in heads), None)
     if wanted.isdecimal() and 1 <= int(wanted) <= len(heads):
         return int(wanted) - 1
@@ -143,11 +148,17 @@ def _counts(column: pd.Series) -> bool:
     return len(column) >= _MANY and is_count(column.tolist())
 
 
-def _ends_in_sums(data: Array) -> bool:
-    """A spreadsheet's row of totals, whatever it is called."""
-    if len(data) <= _MANY or not np.nan_to_num(data[-1]).any():
-        return False
-    return np.allclose(np.nansum(data[:-1], axis=0), data[-1], rtol=1e-3, atol=0)
+def _summary_at_end(data: Array) -> str | None:
+    """Whether the last row is the "sum" or the "mean" of the others, whatever it is called."""
+    if len(data) < 4:  # of three, the last may well be meant
+        return None
+    some = few(data.T).T
+    rest, last = pd.DataFrame(some[:-1]), some[-1]
+    margin = _ROUNDING * rest.std().fillna(0).to_numpy()
+    for what, rtol in {"sum": 1e-3, "mean": 1e-9}.items():  # a sum adds up its terms' rounding
+        if margin.any() and np.isclose(rest.agg(what), last, rtol, margin).all():
+            return what
+    return None
 
 
 def _strays(data: Array, kept: list[int], series: list[int]) -> list[int]:

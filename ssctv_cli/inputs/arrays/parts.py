@@ -14,7 +14,7 @@ from ssctv_cli.notation import dimensions
 
 _DATA_NAMES = ("images", "fea", "x", "data", "y")
 _LABEL_NAMES = (*LABEL_HEADS, "y", "s", "gt")
-_LIKE_A_LABEL_NAME = re.compile(r"label|gnd|truth|target|class|group|(^|_)(y|gt|lab)|_y$")
+_LIKE_A_LABEL_NAME = re.compile(r"label|gnd|truth|target|(^|_)(y|gt|lab)|_y$")
 _LISTED = 8  # names in one message
 
 
@@ -38,10 +38,12 @@ class Parts:
         return labels_name(self._siblings(), count)
 
     def label_counts(self) -> set[int]:
-        """The lengths of the vectors that have a label's name."""
+        """The lengths of the vectors that are surely labels."""
         if self.labels_name:
             return {self.others[self.labels_name].size}
-        return {vector.size for vector in _named_as_labels(self._siblings()).values()}
+        # A list of the classes, or of the features' labels, has no value twice.
+        vectors = _named_as_labels(self._siblings()).values()
+        return {vector.size for vector in vectors if len(np.unique(vector)) < vector.size}
 
     def mask(self) -> str | None:
         """The name of the mask."""
@@ -57,6 +59,8 @@ def choose_parts(
     path: Path, variables: Variables, variable: str | None, labels: str | None
 ) -> Parts:
     """`variable` and `labels` are the user's choices, if any."""
+    if len(variables) > 1:
+        variables = {name: _without_one_hot(name, array) for name, array in variables.items()}
     name = _find(variables, variable) if variable else _data_name(path, variables)
     data = variables[name]
     if not _is_data(data):
@@ -124,6 +128,16 @@ def _data_name(path: Path, variables: Variables) -> str:
         hint = ", or if each cell is a sample, give them all one size" * is_ragged
         raise InputError(f"{path} holds {described(tables)}; choose one with --variable{hint}")
     return next(iter(tables))
+
+
+def _without_one_hot(name: str, array: Array) -> Array:
+    """Labels with a column or a row for each class, as a plain vector. Any other array as it is."""
+    is_named = short_name(name) in _LABEL_NAMES or _LIKE_A_LABEL_NAME.search(short_name(name))
+    if not (is_named and array.ndim == 2 and _is_data(array) and not is_vector(array)):
+        return array
+    axis = int(np.argmin(array.shape))
+    is_one_hot = (np.count_nonzero(array, axis) == 1).all() and (array.sum(axis) == 1).all()
+    return array.argmax(axis) if is_one_hot else array
 
 
 def _is_data(array: Array) -> bool:
