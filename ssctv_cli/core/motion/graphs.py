@@ -3,13 +3,14 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from ssctv_cli.core.graphs.links import strongest_links
 from ssctv_cli.core.motion import affinities
 from ssctv_cli.core.motion.pairs import FramePair
-from ssctv_cli.core.types import Array, Matrix
+from ssctv_cli.core.types import Array
 
-_LINKS = 10  # of each track in the local graph
+_LOCAL_LINKS, _WIDE_LINKS = 10, 30  # of each track
 
 
 @dataclass(frozen=True)
@@ -20,9 +21,9 @@ class Graphs:
     """
 
     joint: Array  # (H F)^2: tracks that both kinds of model put together
-    planar: Array  # H^6
     subspace: Array  # S
-    local: Matrix  # the strongest links of (H F)^2 S V, nearly all of which stay within a motion
+    local: csr_array  # the strongest links of (H F)^2 S V, which nearly all stay within a motion
+    proposers: list[csr_array]  # the strongest links of (H F)^2, of H^6 and of S
 
 
 def build_graphs(filled: Array, seen: Array, pairs: list[FramePair], seed: int) -> Graphs:
@@ -36,11 +37,12 @@ def build_graphs(filled: Array, seen: Array, pairs: list[FramePair], seed: int) 
     np.fill_diagonal(planar, 0)
     np.fill_diagonal(epipolar, 0)
     both = planar * epipolar
-    local = strongest_links(np.maximum(both**2 * subspace * velocity, 1e-30), _LINKS)
-    return Graphs(_sharpen(both, 2), _sharpen(planar, 6), subspace, local)
+    joint, local = _sharpen(both, 2), _sparse(both**2 * subspace * velocity, _LOCAL_LINKS)
+    proposers = [_sparse(graph, _WIDE_LINKS) for graph in (joint, _sharpen(planar, 6), subspace)]
+    return Graphs(joint, subspace, local, proposers)
 
 
-def links_between(graph: Matrix, labels: Array) -> Array:
+def links_between(graph: Array, labels: Array) -> Array:
     """The total weight between each two groups."""
     members = np.eye(labels.max() + 1, dtype=np.float32)[labels]
     return members.T @ (graph @ members)
@@ -51,3 +53,9 @@ def _sharpen(affinity: Array, power: int) -> Array:
     scaled = affinity / (affinity.max(axis=1, keepdims=True) + 1e-12)
     links = np.maximum(scaled, 1e-3) ** power  # the floor avoids denormal numbers, which are slow
     return links + links.T
+
+
+def _sparse(graph: Array, links: int) -> csr_array:
+    others = np.maximum(graph, 1e-30)
+    np.fill_diagonal(others, 1e-30)
+    return strongest_links(others, links)

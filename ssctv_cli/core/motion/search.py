@@ -1,6 +1,6 @@
 """Search for the partitions that the judge likes best.
 
-No one graph cuts every clip well, so several propose. Spectral cuts miss small objects, so small
+No one graph cuts every clip well, so several propose. Their cuts miss small objects, so small
 pieces are also split off one at a time. The rigid motions of the best proposals then refine them.
 """
 
@@ -10,15 +10,15 @@ from itertools import combinations
 
 import numpy as np
 
-from ssctv_cli.core.graphs.eigen import leading_eigenpairs
-from ssctv_cli.core.graphs.spectral import by_first_appearance, embedding_labels
+from ssctv_cli.core.graphs.merging import Links, coarsenings
+from ssctv_cli.core.graphs.spectral import by_first_appearance
 from ssctv_cli.core.motion.graphs import Graphs, links_between
 from ssctv_cli.core.motion.judge import Judge
 from ssctv_cli.core.types import Array
 
 _PIECES = 16  # the finest cut, whose pieces seldom hold two motions
 _SMALLEST_PIECE = 5  # tracks, on average
-_RESTARTS = 3
+_EVENNESS = 0.8  # the `power` of `graphs.merging`; lower asks for more even sizes
 _REFINED = 3  # proposals for each number of groups
 _ROUNDS = 3
 _OUTLIER = 2  # the most misfit that counts against a group, so that neighbours can outvote it
@@ -28,23 +28,23 @@ _NEIGHBOURLY = 1.5  # the misfit that a track accepts to join all its neighbours
 class Search:
     """Finds partitions into 2, 3, ... groups in turn, each helped by those next to it."""
 
-    def __init__(self, graphs: Graphs, judge: Judge, most: int, seed: int) -> None:
+    def __init__(self, graphs: Graphs, judge: Judge, most: int) -> None:
         n = len(graphs.joint)
         self._judge = judge
-        self._neighbours = graphs.local / (graphs.local.sum(axis=1)[:, None] + 1e-12)
+        self._neighbours = graphs.local / graphs.local.sum(axis=1)[:, None]
         self._costs: dict[int, dict[bytes, float]] = defaultdict(dict)
         self._proposals: dict[int, list[Array]] = defaultdict(list)
         self._judged([np.zeros(n, int)])
 
-        finest = min(max(min(_PIECES, n // _SMALLEST_PIECE), most), n)
-        counts = sorted({*range(2, most + 1), *(c for c in (4, 6, 8) if c < finest), finest})
-        for graph in (graphs.joint, graphs.planar, graphs.subspace, graphs.local):
-            vectors = leading_eigenpairs(graph, finest)[1]
-            for count in counts:
-                pieces = embedding_labels(vectors[:, :count], count, seed, _RESTARTS)
-                for labels in _coarsenings(graphs.joint, pieces):
-                    self._proposals[labels.max() + 1].append(labels)
-        self._pieces = pieces  # the finest of the local graph
+        n_pieces = max(min(_PIECES, n // _SMALLEST_PIECE), most)
+        for graph in (*graphs.proposers, graphs.local):
+            pieces = np.arange(n)
+            for labels in coarsenings(Links.of(graph), pieces, 2, _EVENNESS, 2 * n_pieces):
+                self._proposals[labels.max() + 1].append(labels)
+                pieces = labels if labels.max() + 1 >= n_pieces else pieces
+            for labels in _merged_by_density(graphs.joint, pieces):
+                self._proposals[labels.max() + 1].append(labels)
+        self._pieces = pieces  # those of the local graph
 
     def best(self, count: int) -> Array:
         """The best partition found so far into `count` groups or, if there is none, into fewer."""
@@ -94,7 +94,7 @@ class Search:
             yield (labels := by_first_appearance(labels))
 
 
-def _coarsenings(graph: Array, labels: Array) -> Iterator[Array]:
+def _merged_by_density(graph: Array, labels: Array) -> Iterator[Array]:
     """The partition, and those that follow as the groups most densely linked are merged."""
     links = links_between(graph, labels)
     while len(links) > 1:

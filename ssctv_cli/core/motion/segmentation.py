@@ -121,7 +121,7 @@ def _group_leaders(filled: Array, seen: Array, count: int | None, seed: int) -> 
     places = filled.mean(axis=1, where=seen[..., None] | ~seen.any(axis=1)[:, None, None])
     judge = Judge(graphs, Rigidity(n, frame_pairs(filled, seen, _RIGID_BASELINE)), places)
     most = min(count + 1, n) if count else min(MOST_MOTIONS, max(n // FEWEST_POINTS, 1))
-    search = Search(graphs, judge, most, seed)
+    search = Search(graphs, judge, most)
 
     # The estimate is the largest count whose groups are all distinct.
     odds, estimate = {1: np.inf}, 1
