@@ -84,7 +84,7 @@ def _from_arrays(path: Path, mask_marks: str | None) -> Tracks:
         is_marked = _per_position(masks[mask], arrays[name].shape, points.shape, f"{path}: {mask}")
         marks = mask_marks or _mask_sense(is_marked, points, mask, path)
         points[is_marked == (marks == "missing")] = np.nan
-        notes.append(f"The mask {mask} marks what is {marks}")
+        notes.append(f"The array `{mask}` marks what is {marks}")
         used.append(mask)
     if unused := [name for name in arrays if name not in used]:
         notes.append(f"Read the tracks from {name}, and left out {', '.join(unused)}")

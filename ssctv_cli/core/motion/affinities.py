@@ -11,30 +11,29 @@ from ssctv_cli.core.motion.pairs import FramePair, homography_equations, sampson
 from ssctv_cli.core.subspaces import left_singular
 from ssctv_cli.core.types import Array
 
-_MODELS = 400  # fitted in each pair of frames; more are steadier and slower
-_PREFERRED = 40  # of them, by each track
-_NARROWEST = 0.05  # the least share of the points that a model's sample is drawn from
+_PREFERRED = 0.075  # the share of the models that a track prefers
+_NARROWEST = 0.02  # the least share of the points that a model's sample is drawn from
 _SAMPLE = 8  # points, as a fundamental matrix needs
 _SCALE_NEIGHBOUR = 7  # whose difference in velocity sets a track's own scale
-_RIDGE = 0.01  # about the squared singular value that noise reaches
+RIDGE = 0.01  # about the squared singular value that noise reaches
 _ANY_ROTATION = np.linalg.qr(np.random.default_rng(0).standard_normal((9, 9)))[0]
 
 
-def self_expression(filled: Array) -> Array:
+def self_expression(filled: Array, ridge: float = RIDGE) -> Array:
     """The C that minimises |X - C X|^2 + ridge |C|^2 with rows that sum to 1."""
     rows = filled.reshape(len(filled), -1)
     vectors, values = left_singular(rows - rows.mean(axis=0))
-    factor = (vectors * values / np.sqrt(values**2 + _RIDGE)).astype(np.float32)
+    factor = (vectors * values / np.sqrt(values**2 + ridge)).astype(np.float32)
     return factor @ factor.T + np.float32(1 / len(rows))
 
 
-def subspace_affinity(filled: Array, seen: Array) -> Array:
+def subspace_affinity(filled: Array, seen: Array, ridge: float = RIDGE) -> Array:
     """(C_ij^2 / C_ii C_jj)^2, averaged over windows of time (after Ji, Salzmann and Li 2015).
 
     For a distant camera, the tracks of one motion lie in one affine subspace.
     """
     spans = list(windows(seen))
-    parts = (interaction_graph(self_expression(filled[rows, span]), 4) for rows, span in spans)
+    parts = (interaction_graph(self_expression(filled[rows, span], ridge), 4) for rows, span in spans)
     return _mean_where_seen(len(seen), [rows for rows, _ in spans], parts)
 
 
@@ -51,14 +50,14 @@ def velocity_affinity(n: int, pairs: list[FramePair]) -> Array:
     return 1 / (1 + distances / scale / scale[:, None])
 
 
-def preference_affinities(n: int, pairs: list[FramePair], seed: int) -> tuple[Array, Array]:
+def preference_affinities(n: int, pairs: list[FramePair], models: int, seed: int) -> tuple[Array, Array]:
     """The share of their best models that two tracks have in common (Xu, Cheong and Li 2018).
 
-    The models are fitted to random samples in each pair of frames: homographies, which suit planes
+    So many `models` are fitted to random samples in each pair of frames: homographies, which suit planes
     and small objects, and fundamental matrices, which suit any rigid body under perspective.
     """
     rng = np.random.default_rng(seed)
-    samples, points = [_draw_samples(pair, rng) for pair in pairs], [pair.points for pair in pairs]
+    samples, points = [_draw_samples(pair, models, rng) for pair in pairs], [pair.points for pair in pairs]
 
     def affinity(errors: Callable[[FramePair, Array], Array]) -> Array:
         return _mean_where_seen(n, points, map(_shared_preferences, map(errors, pairs, samples)))
@@ -85,22 +84,22 @@ def squared_distances(rows: Array, others: Array | None = None) -> Array:
     return np.maximum(squares - 2 * rows @ others.T, 0).astype(np.float32)
 
 
-def _draw_samples(pair: FramePair, rng: np.random.Generator) -> Array:
+def _draw_samples(pair: FramePair, models: int, rng: np.random.Generator) -> Array:
     """Distinct points for each model, from a neighbourhood of random place and size.
 
     Neighbours in position and displacement are likely to share a motion.
     """
     n, parts = len(pair.points), (pair.before, pair.after - pair.before)
     features = np.hstack([part / (part.std(axis=0).sum() + 1e-12) for part in parts])
-    nearest = np.argsort(squared_distances(features[rng.integers(n, size=_MODELS)], features))
-    sizes = np.maximum(n * _NARROWEST ** rng.random((_MODELS, 1)), _SAMPLE)
+    nearest = np.argsort(squared_distances(features[rng.integers(n, size=models)], features))
+    sizes = np.maximum(n * _NARROWEST ** rng.random((models, 1)), _SAMPLE)
     borders = (np.arange(_SAMPLE + 1) * sizes / _SAMPLE).astype(int)
     ranks = rng.integers(borders[:, :-1], borders[:, 1:])
     return np.take_along_axis(nearest, rng.permuted(ranks, axis=1), axis=1)
 
 
 def _shared_preferences(errors: Array) -> Array:
-    worst = np.sort(errors, axis=1)[:, _PREFERRED - 1, None]
+    worst = np.sort(errors, axis=1)[:, int(_PREFERRED * errors.shape[1]) - 1, None]
     prefers = (errors <= worst).astype(np.float32)
     prefers /= np.sqrt(prefers.sum(axis=1, keepdims=True))
     return prefers @ prefers.T

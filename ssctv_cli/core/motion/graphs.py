@@ -10,6 +10,7 @@ from ssctv_cli.core.motion import affinities
 from ssctv_cli.core.motion.pairs import FramePair
 from ssctv_cli.core.types import Array
 
+_PRECISE = 1e-5  # a ridge for tracks with hardly any noise, whose weak dimensions count too
 _LOCAL_LINKS, _WIDE_LINKS = 10, 30  # of each track
 
 
@@ -23,14 +24,14 @@ class Graphs:
     joint: Array  # (H F)^2: tracks that both kinds of model put together
     subspace: Array  # S
     local: csr_array  # the strongest links of (H F)^2 S V, which nearly all stay within a motion
-    proposers: list[csr_array]  # the strongest links of (H F)^2, of H^6 and of S
+    proposers: list[csr_array]  # the strongest links of (H F)^2, of H^6, and of S at two ridges
 
 
-def build_graphs(filled: Array, seen: Array, pairs: list[FramePair], seed: int) -> Graphs:
+def build_graphs(filled: Array, seen: Array, pairs: list[FramePair], models: int, seed: int) -> Graphs:
     """Without any pair of frames, as with under ten tracks, subspaces stand in for the rest."""
     subspace = affinities.subspace_affinity(filled, seen)
     if pairs:
-        planar, epipolar = affinities.preference_affinities(len(seen), pairs, seed)
+        planar, epipolar = affinities.preference_affinities(len(seen), pairs, models, seed)
         velocity = affinities.velocity_affinity(len(seen), pairs)
     else:
         planar = epipolar = velocity = subspace.copy()
@@ -39,6 +40,7 @@ def build_graphs(filled: Array, seen: Array, pairs: list[FramePair], seed: int) 
     both = planar * epipolar
     joint, local = _sharpen(both, 2), _sparse(both**2 * subspace * velocity, _LOCAL_LINKS)
     proposers = [_sparse(graph, _WIDE_LINKS) for graph in (joint, _sharpen(planar, 6), subspace)]
+    proposers.append(_sparse(affinities.subspace_affinity(filled, seen, _PRECISE), _LOCAL_LINKS))
     return Graphs(joint, subspace, local, proposers)
 
 

@@ -17,6 +17,7 @@ _EXACT = 1e-5  # an error that counts as none, where the tracks span -1 to 1
 _UNTESTED = 0.3  # the extra misfit of a track in a group too small to fit a motion to
 _JOINT_CUT, _SUBSPACE_CUT, _SEPARATION = 0.28, 0.06, 0.28  # the weights in `cost`
 _CLEAN_CUT = 0.002  # a share of the links under which a cut gets no better
+_CLEAR = 2.5  # an excess of misfit past which two motions get no more different
 _SMALLNESS = 2  # a group of m tracks costs this over m, since a few bad tracks make a clean cut
 
 
@@ -28,6 +29,7 @@ class Judge:
         as_one = np.log(rigidity.errors(np.ones(len(places), bool)) + _EXACT)
         typical = np.nanmedian(as_one) if np.isfinite(as_one).any() else 0
         self._untested = np.nan_to_num(as_one, nan=typical) + _UNTESTED
+        self._known: dict[bytes, Array] = {}
 
     def misfits(self, labels: Array) -> Array:
         """(tracks, groups)."""
@@ -53,37 +55,37 @@ class Judge:
 
     def distinctness(self, labels: Array) -> Array:
         """For each group, the log odds that its motion differs from that of the likest other."""
-        sizes = np.bincount(labels)
-        odds = np.full((len(sizes), len(sizes)), np.inf)
+        if (key := labels.tobytes()) not in self._known:
+            self._known[key] = self._distinctness(labels)
+        return self._known[key]
+
+    def _distinctness(self, labels: Array) -> Array:
+        sizes, groups = np.bincount(labels), np.eye(labels.max() + 1, dtype=bool)[labels].T
         own = self.misfits(labels)[np.arange(len(labels)), labels]
-        links = [links_between(g, labels) for g in (self._graphs.joint, self._graphs.subspace)]
-        parallax = [
-            np.log(self._rigidity.parallax(labels == k) + _EXACT) for k in range(len(sizes))
-        ]
+        parallax = [np.log(self._rigidity.parallax(group) + _EXACT) for group in groups]
+        odds = np.full((len(sizes), len(sizes)), np.inf)
         for a, b in combinations(np.argsort(sizes, kind="stable"), 2):
-            small, large = labels == a, labels == b
-            merged = self._misfit(small | large)
-            extent = self._places[small].std(axis=0).sum() / (self._places.std(axis=0).sum() + 1e-9)
-            in_depth = (
-                -9.6
-                # One motion for both fits worse: on the whole, and than the larger fits alone.
-                + 8.0 * (merged - own)[small | large].sum() / len(labels)
-                + 2.3
-                * min(merged[small].mean() + merged[large].mean() - 2 * own[large].mean(), 2.5)
-                # They prefer other models, beyond merely lying far apart as subspaces show.
-                - 3.3 * np.log(_leak(links[0], a, b) + 0.001)
-                + 2.45 * np.log(_leak(links[1], a, b) + 0.01)
-                # The smaller is dense in the picture, as an object is and half a landscape is not.
-                + 2.5 * np.log(small.mean() / (extent + 0.02) ** 2)
+            small, large = groups[a], groups[b]
+            odds[a, b] = odds[b, a] = np.fmax(
+                self._odds_in_depth(small, large, own),
+                _odds_on_flat(parallax[a][small], parallax[b][small], parallax[b][large], own[large]),
             )
-            # Before a fixed or turning camera, any object that slides fits the same epipolar
-            # geometry as the background. But it breaks the homography that the background obeys.
-            alone = max(_mean(parallax[b][large]), _mean(parallax[a][small]))
-            jump = np.clip(_mean(parallax[b][small]) - alone, 0, 4)
-            on_flat = -5.2 + 3.7 * jump - 5.1 * _mean((parallax[b] - own)[large])
-            odds[a, b] = odds[b, a] = np.fmax(in_depth, on_flat)
         # So few tracks are more often stray ones, as at the edge of an object, than a motion.
         return np.minimum(odds.min(axis=1), np.where(sizes < FEWEST_POINTS, -1, np.inf))
+
+    def _odds_in_depth(self, small: Array, large: Array, own: Array) -> float:
+        """The log odds that two groups differ, in a scene of any depth. `own` holds the misfits."""
+        merged = self._misfit(small | large)
+        # One motion for both fits worse: on the whole, and than the larger group fits its own.
+        gain = (merged - own)[small | large].sum() / len(own)
+        excess = min(merged[small].mean() + merged[large].mean() - 2 * own[large].mean(), _CLEAR)
+        # They prefer other models, beyond merely lying far apart, which the subspaces show.
+        joint = np.log(_leak(self._graphs.joint, small, large) + 0.001)
+        subspace = np.log(_leak(self._graphs.subspace, small, large) + 0.01)
+        # The smaller is dense in the picture, as an object is and half a landscape is not.
+        extent = self._places[small].std(axis=0).sum() / (self._places.std(axis=0).sum() + 1e-9)
+        density = np.log(small.mean() / (extent + 0.02) ** 2)
+        return -12.8 + 9.5 * gain + 2.9 * excess - 3.2 * joint + 1.85 * subspace + 2.3 * density
 
     def _misfit(self, group: Array) -> Array:
         misfit = np.log(self._rigidity.errors(group) + _EXACT)
@@ -95,9 +97,22 @@ def _log_cut(graph: Array, labels: Array) -> float:
     return np.log(max(1 - np.trace(links) / links.sum(), 0) + _CLEAN_CUT)
 
 
-def _leak(links: Array, a: int, b: int) -> float:
+def _odds_on_flat(small_alone: Array, small: Array, large: Array, misfit: Array) -> float:
+    """The log odds that a small group moves over a large one that shows no depth.
+
+    Before a fixed or turning camera, whatever slides fits the background's epipolar geometry, but
+    not its homography. `small` and `large` are log parallaxes under the large group's homography.
+    """
+    jump = np.clip(_mean(small) - max(_mean(large), _mean(small_alone)), 0, 4)
+    depth = _mean(large - misfit)
+    return -5.8 + 3.7 * jump - 4.8 * depth
+
+
+def _leak(graph: Array, first: Array, second: Array) -> float:
     """The weight between two groups, over the whole weight of the lighter one."""
-    return links[a, b] / min(links[a].sum(), links[b].sum())
+    groups = np.array([first, second], graph.dtype)
+    links = groups @ graph
+    return links[0] @ groups[1] / links.sum(axis=1).min()
 
 
 def _mean(values: Array) -> float:

@@ -19,7 +19,8 @@ from ssctv_cli.core.types import Array
 _PIECES = 16  # the finest cut, whose pieces seldom hold two motions
 _SMALLEST_PIECE = 5  # tracks, on average
 _EVENNESS = 0.8  # the `power` of `graphs.merging`; lower asks for more even sizes
-_REFINED = 3  # proposals for each number of groups
+_WORST = (0.75, 0.9)  # quantiles of a group's misfit, above which its tracks may leave it
+_REFINED = 2  # proposals for each number of groups
 _ROUNDS = 3
 _OUTLIER = 2  # the most misfit that counts against a group, so that neighbours can outvote it
 _NEIGHBOURLY = 1.5  # the misfit that a track accepts to join all its neighbours
@@ -34,12 +35,12 @@ class Search:
         self._neighbours = graphs.local / graphs.local.sum(axis=1)[:, None]
         self._costs: dict[int, dict[bytes, float]] = defaultdict(dict)
         self._proposals: dict[int, list[Array]] = defaultdict(list)
-        self._judged([np.zeros(n, int)])
+        self._cost(np.zeros(n, int))
 
-        n_pieces = max(min(_PIECES, n // _SMALLEST_PIECE), most)
+        n_pieces = max(min(_PIECES, n // _SMALLEST_PIECE), most, 2)
         for graph in (*graphs.proposers, graphs.local):
             pieces = np.arange(n)
-            for labels in coarsenings(Links.of(graph), pieces, 2, _EVENNESS, 2 * n_pieces):
+            for labels in coarsenings(Links.of(graph), 2, _EVENNESS, 2 * n_pieces):
                 self._proposals[labels.max() + 1].append(labels)
                 pieces = labels if labels.max() + 1 >= n_pieces else pieces
             for labels in _merged_by_density(graphs.joint, pieces):
@@ -48,30 +49,52 @@ class Search:
 
     def best(self, count: int) -> Array:
         """The best partition found so far into `count` groups or, if there is none, into fewer."""
-        return self._leaders(count, 1)[0] if self._costs[count] else self.best(count - 1)
+        if not (costs := self._costs[count]):
+            return self.best(count - 1)
+        return np.frombuffer(min(costs, key=costs.__getitem__), np.int64).copy()
+
+    def glance(self, count: int) -> None:
+        """Try only the graphs' own proposals."""
+        self._refine(self._proposals.pop(count, []), _REFINED)
 
     def explore(self, count: int) -> None:
-        """Try partitions into `count` groups, and into one fewer by merging two of the best's."""
-        coarser = self.best(count - 1)
-        self._judged(self._proposals.pop(count, []))
-        self._judged(np.where(self._pieces == piece, count, coarser) for piece in set(self._pieces))
-        for labels in self._leaders(count, _REFINED):
-            self._judged(self._refinements(labels))
-            self._judged(self._refinements(self._by_pieces(labels)))
-        if count > 2:
-            finer = self.best(count)
-            self._judged(np.where(finer == a, b, finer) for a, b in combinations(range(count), 2))
-            self._judged(self._refinements(self.best(count - 1)))
+        """Try partitions into `count` groups, and then better coarser ones by merging the best."""
+        self.glance(count)
+        self._split(count - 1)
+        for fewer in range(count - 1, 1, -1):
+            finer, before = self.best(fewer + 1), self.best(fewer)
+            merged = (np.where(finer == a, b, finer) for a, b in combinations(range(fewer + 1), 2))
+            self._refine(merged, 1)
+            if (self.best(fewer) == before).all():
+                break
+            self._split(fewer)
 
-    def _judged(self, partitions: Iterable[Array]) -> None:
-        for labels in map(by_first_appearance, partitions):
-            costs, key = self._costs[labels.max() + 1], labels.astype(np.int64).tobytes()
-            if key not in costs:
-                costs[key] = self._judge.cost(labels)
+    def _split(self, count: int) -> None:
+        """Add a group to the best partition into `count`: a piece, or the worst of a group."""
+        labels = self.best(count)
+        misfit = self._judge.misfits(labels)[np.arange(len(labels)), labels]
+        misfit = self._neighbours @ misfit
+        parts = [self._pieces == piece for piece in range(self._pieces.max() + 1)]
+        for group in (labels == k for k in range(labels.max() + 1)):
+            parts += [group & (misfit > q) for q in np.quantile(misfit[group], _WORST)]
+        self._refine((np.where(part, count, labels) for part in parts), _REFINED)
 
-    def _leaders(self, count: int, how_many: int) -> list[Array]:
-        keys = sorted(self._costs[count], key=self._costs[count].__getitem__)
-        return [np.frombuffer(key, np.int64).copy() for key in keys[:how_many]]
+    def _refine(self, partitions: Iterable[Array], how_many: int) -> None:
+        """Judge them all, and go on from the best few."""
+        distinct = {labels.tobytes(): labels for labels in map(by_first_appearance, partitions)}
+        finest = max((labels.max() for labels in distinct.values()), default=0)
+        rivals = [labels for labels in distinct.values() if labels.max() == finest]
+        for labels in sorted(rivals, key=self._cost)[:how_many]:
+            for start in (labels, self._by_pieces(labels)):
+                for refined in self._refinements(start):
+                    self._cost(refined)
+
+    def _cost(self, labels: Array) -> float:
+        """The judge's verdict, which is kept."""
+        costs, key = self._costs[labels.max() + 1], labels.astype(np.int64).tobytes()
+        if key not in costs:
+            costs[key] = self._judge.cost(labels)
+        return costs[key]
 
     def _regrets(self, labels: Array) -> Array:
         """How much worse each group's motion fits a track and its neighbours than the best does."""

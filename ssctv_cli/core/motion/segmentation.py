@@ -17,7 +17,7 @@ from scipy.special import expit
 from ssctv_cli.core.graphs.links import indicators, largest, margins
 from ssctv_cli.core.motion.affinities import self_expression
 from ssctv_cli.core.motion.gaps import held, repair_tracks
-from ssctv_cli.core.motion.graphs import build_graphs
+from ssctv_cli.core.motion.graphs import Graphs, build_graphs
 from ssctv_cli.core.motion.judge import Judge
 from ssctv_cli.core.motion.pairs import FEWEST_POINTS, frame_pairs
 from ssctv_cli.core.motion.rigidity import Rigidity
@@ -31,6 +31,8 @@ _FOLLOWED = 3
 _VELOCITY_WEIGHT = 20  # frames of movement that count as much as the distance between two points
 # The time between paired frames, as a share of a track's. Longer shows more motion in fewer points.
 _GRAPH_BASELINE, _RIGID_BASELINE = 0.25, 0.4
+_MODELS, _QUICK_MODELS = 640, 160  # in each pair of frames; more find smaller objects
+_SURE, _CERTAIN = 3, 20.0  # log odds
 _CAUTION = 2  # divides the log odds, which were fitted on the benchmarks, for the confidence
 
 
@@ -115,29 +117,48 @@ def background_label(tracks: Array, labels: Array) -> int:
 
 
 def _group_leaders(filled: Array, seen: Array, count: int | None, seed: int) -> _Groups:
-    """A track's confidence is its group's lead among its links, times the trust in that group."""
-    n = len(seen)
-    graphs = build_graphs(filled, seen, frame_pairs(filled, seen, _GRAPH_BASELINE), seed)
+    """Search, unless a quick look already finds `count` groups beyond doubt."""
+    n, pairs = len(seen), frame_pairs(filled, seen, _GRAPH_BASELINE)
     places = filled.mean(axis=1, where=seen[..., None] | ~seen.any(axis=1)[:, None, None])
-    judge = Judge(graphs, Rigidity(n, frame_pairs(filled, seen, _RIGID_BASELINE)), places)
+    rigid_pairs = frame_pairs(filled, seen, _RIGID_BASELINE)
+    if count:
+        graphs = build_graphs(filled, seen, pairs[::2], _QUICK_MODELS, seed)
+        judge = Judge(graphs, Rigidity(n, rigid_pairs[::2]), places)
+        search = Search(graphs, judge, count)
+        search.glance(count)
+        odds = judge.distinctness(labels := search.best(count))
+        if len(odds) == count and odds.min() > _SURE:
+            return _Groups(labels, _confidence(graphs, labels, odds), {}, graphs.joint)
+
+    graphs = build_graphs(filled, seen, pairs, _MODELS, seed)
+    judge = Judge(graphs, Rigidity(n, rigid_pairs), places)
     most = min(count + 1, n) if count else min(MOST_MOTIONS, max(n // FEWEST_POINTS, 1))
     search = Search(graphs, judge, most)
+    if count:
+        for k in range(2, most + 1):
+            search.explore(k)
+    scores = {} if count else _count_scores(search, judge, most)
+    labels = search.best(count or max(scores, key=scores.__getitem__))
+    # If a finer partition came close, any of the groups may be two.
+    finer = max((score for k, score in scores.items() if k > labels.max() + 1), default=-np.inf)
+    odds = np.minimum(judge.distinctness(labels), -finer)
+    return _Groups(labels, _confidence(graphs, labels, odds), scores, graphs.joint)
 
-    # The estimate is the largest count whose groups are all distinct.
-    odds, estimate = {1: np.inf}, 1
-    for k in range(2, most + 1):
-        search.explore(k)
-        if count is None:
-            odds |= {j: judge.distinctness(search.best(j)).min() for j in {max(k - 1, 2), k}}
-            estimate = max(j for j in odds if odds[j] > 0)
-            if k >= estimate + _PATIENCE:
-                break
-    finer = {k: max((odds[j] for j in odds if j > k), default=-_CAUTION * 10) for k in odds}
-    scores = {} if count else {k: float(min(odds[k], -finer[k])) for k in odds}
-    labels = search.best(count or estimate)
-    trust = expit(np.minimum(judge.distinctness(labels), -finer[estimate]) / _CAUTION)
-    lead = margins(graphs.joint @ indicators(labels), labels)
-    return _Groups(labels, lead * trust[labels], scores, graphs.joint)
+
+def _count_scores(search: Search, judge: Judge, most: int) -> dict[int, float]:
+    """For each count, the log odds that its groups are all distinct and those of no larger one."""
+    odds = {1: _CERTAIN}
+    for count in range(2, most + 1):
+        search.explore(count)
+        odds |= {k: judge.distinctness(search.best(k)).min() for k in range(2, count + 1)}
+        if count >= max(k for k in odds if odds[k] > 0) + _PATIENCE:
+            break
+    return {k: float(min([odds[k], _CERTAIN, *(-odds[j] for j in odds if j > k)])) for k in odds}
+
+
+def _confidence(graphs: Graphs, labels: Array, odds: Array) -> Array:
+    """The lead of a track's group among its links, times the chance that the group is a motion."""
+    return margins(graphs.joint @ indicators(labels), labels) * expit(odds / _CAUTION)[labels]
 
 
 def _leaders(filled: Array, seen: Array, count: int, seed: int) -> Array:

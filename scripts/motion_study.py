@@ -1,0 +1,156 @@
+"""The figures of docs/motion-and-video.md that no config gives. Run with `make motion-study`.
+
+`shots` needs PySceneDetect, and bikes.mp4 in the folder that SSCTV_MIRROR names or in data/.
+"""
+
+import sys
+import time
+from collections.abc import Iterator
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import av
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from bench import MIRROR, SSCTV, measure, unit
+from parts import DATA, Row, run_parts
+from ssctv_cli import MotionClustering
+from ssctv_cli.core.metrics import clustering_error
+from ssctv_cli.core.shots.splitting import find_shots
+from ssctv_cli.core.types import Array
+from ssctv_cli.datasets.sequences import load_sequences
+from ssctv_cli.datasets.streets import street_tracks
+from ssctv_cli.inputs.frames import read_video_frames
+
+BIKES, BIKES_STARTS = MIRROR / "bikes.mp4", [0, 30, 76, 137, 187, 242]  # model-labelled
+LONG_FIT = """
+import sys, time
+from threadpoolctl import threadpool_limits
+from ssctv_cli import MotionClustering
+from ssctv_cli.datasets.streets import street_tracks
+threadpool_limits(1)
+MotionClustering().fit(street_tracks(2, 0, background=50)[0])
+frames = int(sys.argv[1])
+tracks = street_tracks(3, 0, frames, background=1500, life=frames // 2)[0][:1676]
+start = time.process_time()
+MotionClustering().fit(tracks)
+print(len(tracks), time.process_time() - start)
+"""
+
+
+def clips(dataset: str) -> list[tuple[Array, Array]]:
+    """Tracks and labels in a shuffled order, since the files list one motion after another."""
+    rng, found = np.random.default_rng(0), []
+    for sequence in load_sequences(DATA, dataset).values():
+        order = rng.permutation(len(sequence.labels))
+        found.append((sequence.tracks[order], sequence.labels[order]))
+    return found
+
+
+def alone(tracks: Array, labels: Array) -> tuple[Array, Array]:
+    """The largest motion by itself."""
+    is_kept = labels == np.bincount(labels).argmax()
+    return tracks[is_kept], labels[is_kept]
+
+
+def counts() -> Iterator[Row]:
+    """How often the estimate is right, and the confidence of right and wrong tracks."""
+    hopkins, driving = clips("hopkins155"), clips("kt3dmoseg")
+    sets = {
+        "Hopkins 155": hopkins,
+        "KT3DMoSeg": driving,
+        "Hopkins 155, one motion": [alone(*clip) for clip in hopkins[::5]],
+        "KT3DMoSeg, one motion": [alone(*clip) for clip in driving],
+        "streets": [street_tracks(1 + s % 4, s, 30, scattered=s >= 12) for s in range(24)],
+    }
+    for name, problems in sets.items():
+        right, errors, confidence = np.zeros((3, len(problems)))
+        for i, (tracks, truth) in enumerate(problems):
+            model = MotionClustering().fit(tracks)
+            right[i] = model.n_clusters_ == len(set(truth))
+            errors[i] = clustering_error(truth, model.labels_)
+            confidence[i] = model.confidence_.mean()
+        yield {
+            "set": name,
+            "clips": len(problems),
+            "count_right": right.mean(),
+            "sce_without_k": errors.mean(),
+            "confidence_when_right": confidence[right == 1].mean(),
+            "confidence_when_wrong": np.nan if right.all() else confidence[right == 0].mean(),
+        }
+
+
+def cost() -> Iterator[Row]:
+    """Time on one thread: Hopkins 155 with k given, and ever longer clips without."""
+    hopkins = clips("hopkins155")
+    MotionClustering().fit(hopkins[0][0])
+    start = time.process_time()
+    for tracks, truth in hopkins:
+        MotionClustering(len(set(truth))).fit(tracks)
+    yield {"input": "Hopkins 155", "G": (time.process_time() - start) / unit()}
+    for frames in (75, 300, 1200):
+        usage, (line,) = measure(sys.executable, "-c", LONG_FIT, frames)
+        n, seconds = line.split()
+        yield {"input": f"{n} x {frames}", "G": float(seconds) / unit(), "GiB": usage["GiB"]}
+
+
+def transitions() -> Iterator[Row]:
+    """Each two of the five long shots of bikes.mp4, joined gradually."""
+    frames = read_video_frames(BIKES).pixels
+    shots = np.split(frames.astype(float), BIKES_STARTS[1:])[:-1]
+
+    def mixed(first: Array, second: Array, length: int) -> Array:
+        share = np.linspace(0, 1, length)[:, None, None, None]
+        middle = (1 - share) * first[-length:] + share * second[:length]
+        return np.concatenate([first[:-length], middle, second[length:]])
+
+    for kind in ("dissolve", "fade"):
+        for length in (6, 12, 24):
+            found = []
+            for a, b in ((a, b) for a in shots for b in shots if a is not b):
+                black = np.zeros_like(a[:length])
+                halves = [mixed(a, black, length), mixed(black, b, length)]
+                clip = mixed(a, b, length) if kind == "dissolve" else np.concatenate(halves)
+                starts = find_shots(np.rint(clip).astype(np.uint8), None).starts
+                found.append(len(starts) == 2 and abs(starts[1] - len(a)) <= length)
+            yield {"kind": kind, "frames": length, "pairs": len(found), "found": np.mean(found)}
+
+
+def looped(source: Path, times: int, path: Path) -> Path:
+    """The same packets again and again, without encoding them anew."""
+    with av.open(str(path), "w") as output:
+        stream = None
+        for turn in range(times):
+            with av.open(str(source)) as clip:
+                video = clip.streams.video[0]
+                stream = stream or output.add_stream_from_template(video)
+                for packet in (packet for packet in clip.demux(video) if packet.size):
+                    packet.pts += turn * video.duration
+                    packet.dts += turn * video.duration
+                    packet.stream = stream
+                    output.mux(packet)
+    return path
+
+
+def shots() -> Iterator[Row]:
+    """Whole processes on all cores, taking turns: the medians of a few runs."""
+    with TemporaryDirectory() as folder:
+        out, long = Path(folder, "out"), looped(BIKES, 60, Path(folder, "long.mp4"))
+        for name, clip, runs in (("10 s", BIKES, 5), ("10 min", long, 1)):
+            peer = (sys.executable, "-m", "scenedetect", "-q", "-i", clip, "-o", folder)
+            commands = {
+                "ssctv": (*SSCTV, "video", clip, "--out", out),
+                "PySceneDetect": (*peer, "detect-adaptive", "list-scenes", "-s", "-f", "peer.csv"),
+            }
+            usages = [{k: measure(*c)[0] for k, c in commands.items()} for _ in range(runs)]
+            tables = {"ssctv": out / "segments.csv", "PySceneDetect": Path(folder, "peer.csv")}
+            for tool, table in tables.items():
+                medians = {k: np.median([u[tool][k] for u in usages]) for k in usages[0][tool]}
+                found = len(table.read_text().splitlines()) - 1
+                yield {"clip": name, "tool": tool, "shots": found} | medians
+
+
+if __name__ == "__main__":
+    with threadpool_limits(1):
+        run_parts(Path("results/motion"), counts, cost, transitions, shots)
