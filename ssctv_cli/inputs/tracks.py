@@ -111,7 +111,7 @@ def _per_position(mask: Array, stored: tuple[int, ...], shape: tuple[int, ...], 
     if mask.shape == shape[1::-1]:
         return mask.T != 0
     if mask.shape == stored:
-        return _points_first(mask != 0, Path(name)).any(axis=2)
+        return _points_first(mask != 0, Path(name)).max(axis=2)
     raise InputError(f"{name} must be points x frames, {dimensions(shape[:2])}")
 
 

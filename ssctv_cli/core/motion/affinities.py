@@ -33,7 +33,9 @@ def subspace_affinity(filled: Array, seen: Array, ridge: float = RIDGE) -> Array
     For a distant camera, the tracks of one motion lie in one affine subspace.
     """
     spans = list(windows(seen))
-    parts = (interaction_graph(self_expression(filled[rows, span], ridge), 4) for rows, span in spans)
+    parts = (
+        interaction_graph(self_expression(filled[rows, span], ridge), 4) for rows, span in spans
+    )
     return _mean_where_seen(len(seen), [rows for rows, _ in spans], parts)
 
 
@@ -50,14 +52,19 @@ def velocity_affinity(n: int, pairs: list[FramePair]) -> Array:
     return 1 / (1 + distances / scale / scale[:, None])
 
 
-def preference_affinities(n: int, pairs: list[FramePair], models: int, seed: int) -> tuple[Array, Array]:
+def preference_affinities(
+    n: int, pairs: list[FramePair], models: int, seed: int
+) -> tuple[Array, Array]:
     """The share of their best models that two tracks have in common (Xu, Cheong and Li 2018).
 
-    So many `models` are fitted to random samples in each pair of frames: homographies, which suit planes
-    and small objects, and fundamental matrices, which suit any rigid body under perspective.
+    So many `models` of two kinds are fitted to random samples in each pair of frames: homographies,
+    which suit planes and small objects, and fundamental matrices, which suit any rigid body.
     """
     rng = np.random.default_rng(seed)
-    samples, points = [_draw_samples(pair, models, rng) for pair in pairs], [pair.points for pair in pairs]
+    samples, points = (
+        [_draw_samples(pair, models, rng) for pair in pairs],
+        [pair.points for pair in pairs],
+    )
 
     def affinity(errors: Callable[[FramePair, Array], Array]) -> Array:
         return _mean_where_seen(n, points, map(_shared_preferences, map(errors, pairs, samples)))
@@ -118,7 +125,7 @@ def _null_vectors(systems: Array) -> Array:
 def _homography_errors(pair: FramePair, samples: Array) -> Array:
     """|after - H before|^2 for each point and the H through each sample's first four points."""
     equations = homography_equations(pair.before, pair.after)
-    models = _null_vectors(np.hstack(equations[:, samples[:, :4]])).T
+    models = _null_vectors(np.hstack([rows[samples[:, :4]] for rows in equations])).T
     across, down = equations.astype(np.float32)
     depth = pair.before.astype(np.float32) @ models[6:]
     return ((across @ models) ** 2 + (down @ models) ** 2) / (depth**2 + 1e-20)

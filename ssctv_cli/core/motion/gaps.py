@@ -18,6 +18,11 @@ _LIVES_A_WINDOW = 3
 _SHORTEST_WINDOW = 30  # frames
 
 
+def is_seen(tracks: Array) -> Array:
+    """The (point, frame) pairs that have both an x and a y."""
+    return ~(np.isnan(tracks[..., 0]) | np.isnan(tracks[..., 1]))
+
+
 def placeholders(tracks: Array) -> Array:
     """The (point, frame) pairs whose position only stands for a gap, in any unit.
 
@@ -47,7 +52,7 @@ def repair_tracks(tracks: Array) -> tuple[Array, Array]:
     The tracks must span about -1 to 1. In a window that never shows a point, it stays
     where it last was or first will be.
     """
-    seen = ~np.isnan(tracks).any(axis=2)
+    seen = is_seen(tracks)
     filled, trusted = np.full_like(tracks, np.nan), seen.copy()
     for rows, span in windows(seen):
         filled[rows, span], trusted[rows, span] = _repair(tracks[rows, span], seen[rows, span])
@@ -56,7 +61,7 @@ def repair_tracks(tracks: Array) -> tuple[Array, Array]:
 
 def held(tracks: Array) -> Array:
     """Each gap takes the position before it or, at the start, the first position."""
-    seen, frames = ~np.isnan(tracks).any(axis=2), np.arange(tracks.shape[1])
+    seen, frames = is_seen(tracks), np.arange(tracks.shape[1])
     last = np.maximum.accumulate(np.where(seen, frames, seen.argmax(axis=1)[:, None]), axis=1)
     return np.nan_to_num(np.take_along_axis(tracks, last[..., None], axis=1))
 
@@ -91,7 +96,7 @@ def _conditional_means(tracks: Array, known: Array) -> tuple[Array, Array]:
         centred = rows - mean
         for _ in range(4 if known.all() else 1):  # the power method, from the last step's axes
             axes = np.linalg.qr(centred.T @ (centred @ axes))[0]
-        basis = axes @ np.linalg.qr(centred @ axes / len(rows) ** 0.5, mode="r").T
+        basis = axes @ np.transpose(np.linalg.qr(centred @ axes / len(rows) ** 0.5, mode="r"))
         outer = (basis[:, :, None] * basis[:, None]).reshape(-1, 2, rank**2)
         grams = (patterns @ outer.sum(axis=1)).reshape(-1, rank, rank)
         inverses = np.linalg.inv(grams + noise**2 * np.eye(rank))[pattern.ravel()]

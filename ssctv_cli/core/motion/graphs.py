@@ -27,7 +27,9 @@ class Graphs:
     proposers: list[csr_array]  # the strongest links of (H F)^2, of H^6, and of S at two ridges
 
 
-def build_graphs(filled: Array, seen: Array, pairs: list[FramePair], models: int, seed: int) -> Graphs:
+def build_graphs(
+    filled: Array, seen: Array, pairs: list[FramePair], models: int, seed: int
+) -> Graphs:
     """Without any pair of frames, as with under ten tracks, subspaces stand in for the rest."""
     subspace = affinities.subspace_affinity(filled, seen)
     if pairs:

@@ -68,7 +68,9 @@ class Judge:
             small, large = groups[a], groups[b]
             odds[a, b] = odds[b, a] = np.fmax(
                 self._odds_in_depth(small, large, own),
-                _odds_on_flat(parallax[a][small], parallax[b][small], parallax[b][large], own[large]),
+                _odds_on_flat(
+                    parallax[a][small], parallax[b][small], parallax[b][large], own[large]
+                ),
             )
         # So few tracks are more often stray ones, as at the edge of an object, than a motion.
         return np.minimum(odds.min(axis=1), np.where(sizes < FEWEST_POINTS, -1, np.inf))

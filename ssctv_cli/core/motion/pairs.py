@@ -50,6 +50,17 @@ def frame_pairs(tracks: Array, seen: Array, baseline: float) -> list[FramePair]:
     return pairs
 
 
+def thinned(pairs: list[FramePair]) -> list[FramePair]:
+    """Every other pair, unless that would leave a point in fewer than two of them."""
+    if not pairs:
+        return pairs
+    everyone = np.unique(np.concatenate([pair.points for pair in pairs]))
+    kept = np.concatenate([pair.points for pair in pairs[::2]])
+    return (
+        pairs[::2] if np.bincount(kept, minlength=everyone[-1] + 1)[everyone].min() > 1 else pairs
+    )
+
+
 def sampson_squares(pair: FramePair, models: Array) -> Array:
     """For each point and each row F of `models`: (x2' F x1)^2 / |its gradient in x1 and x2|^2."""
     before, after, products = (

@@ -16,10 +16,10 @@ from scipy.special import expit
 
 from ssctv_cli.core.graphs.links import indicators, largest, margins
 from ssctv_cli.core.motion.affinities import self_expression
-from ssctv_cli.core.motion.gaps import held, repair_tracks
+from ssctv_cli.core.motion.gaps import held, is_seen, repair_tracks
 from ssctv_cli.core.motion.graphs import Graphs, build_graphs
 from ssctv_cli.core.motion.judge import Judge
-from ssctv_cli.core.motion.pairs import FEWEST_POINTS, frame_pairs
+from ssctv_cli.core.motion.pairs import FEWEST_POINTS, frame_pairs, thinned
 from ssctv_cli.core.motion.rigidity import Rigidity
 from ssctv_cli.core.motion.search import Search
 from ssctv_cli.core.types import Array
@@ -68,7 +68,7 @@ def segment_motions(tracks: Array, count: int | None, seed: int) -> Motions:
     labels, confidence = np.zeros(n, int), np.zeros(n)
     graph = np.full((n, n), 1e-12, np.float32)  # not 0, since two shots are no fault of the graph
     scores: dict[int, float] = {}
-    for rows, span in stretches(~np.isnan(tracks).any(axis=2), count or 1):
+    for rows, span in stretches(is_seen(tracks), count or 1):
         filled[rows, span], seen = repair_tracks(scaled[rows, span])
         groups = _group(filled[rows, span], seen, count, seed)
         if groups.labels.max() >= labels.max():
@@ -103,15 +103,19 @@ def _group(filled: Array, seen: Array, count: int | None, seed: int) -> _Groups:
     following = _following(filled, seen, leaders)
     votes = following @ np.eye(groups.labels.max() + 1)[groups.labels]
     # One position shows no motion.
-    confidence = (following @ groups.confidence) * votes.max(axis=1) * (seen.sum(axis=1) > 1)
+    confidence = (
+        (following @ groups.confidence).clip(0, 1)
+        * votes.max(axis=1).clip(0, 1)
+        * (seen.sum(axis=1) > 1)
+    )
     graph = following @ (following @ groups.graph).T
     return _Groups(votes.argmax(axis=1), confidence, groups.count_scores, graph)
 
 
 def background_label(tracks: Array, labels: Array) -> int:
     """The group that is spread most widely over the picture, which need not be the largest."""
-    seen = ~np.isnan(tracks).any(axis=2)
-    places = np.nansum(tracks, axis=1) / np.maximum(seen.sum(axis=1, keepdims=True), 1)
+    seen = is_seen(tracks)
+    places = _places(tracks, seen)
     groups = (places[(labels == k) & seen.any(axis=1)] for k in range(labels.max() + 1))
     return int(np.argmax([group.var(axis=0).sum() if len(group) else 0 for group in groups]))
 
@@ -119,11 +123,11 @@ def background_label(tracks: Array, labels: Array) -> int:
 def _group_leaders(filled: Array, seen: Array, count: int | None, seed: int) -> _Groups:
     """Search, unless a quick look already finds `count` groups beyond doubt."""
     n, pairs = len(seen), frame_pairs(filled, seen, _GRAPH_BASELINE)
-    places = filled.mean(axis=1, where=seen[..., None] | ~seen.any(axis=1)[:, None, None])
+    places = _places(filled, seen)
     rigid_pairs = frame_pairs(filled, seen, _RIGID_BASELINE)
     if count:
-        graphs = build_graphs(filled, seen, pairs[::2], _QUICK_MODELS, seed)
-        judge = Judge(graphs, Rigidity(n, rigid_pairs[::2]), places)
+        graphs = build_graphs(filled, seen, thinned(pairs), _QUICK_MODELS, seed)
+        judge = Judge(graphs, Rigidity(n, thinned(rigid_pairs)), places)
         search = Search(graphs, judge, count)
         search.glance(count)
         odds = judge.distinctness(labels := search.best(count))
@@ -159,6 +163,12 @@ def _count_scores(search: Search, judge: Judge, most: int) -> dict[int, float]:
 def _confidence(graphs: Graphs, labels: Array, odds: Array) -> Array:
     """The lead of a track's group among its links, times the chance that the group is a motion."""
     return margins(graphs.joint @ indicators(labels), labels) * expit(odds / _CAUTION)[labels]
+
+
+def _places(tracks: Array, seen: Array) -> Array:
+    """Each track's mean position."""
+    total = tracks.sum(axis=1, where=seen[..., None])
+    return total / np.maximum(seen.sum(axis=1, keepdims=True), 1)
 
 
 def _leaders(filled: Array, seen: Array, count: int, seed: int) -> Array:

@@ -26,7 +26,7 @@ def track_points(frames: Iterable[Array], cuts: Container[int], most: int) -> Ar
     names, points = np.zeros(0, int), np.zeros((0, 2), np.float32)
     looks = np.zeros((0, _PATCH**2), np.float32)
     history: list[tuple[Array, Array]] = []
-    count, age, previous = 0, 0, None
+    count, age, previous = 0, 0, np.zeros((0, 0), np.uint8)
     for number, frame in enumerate(frames):
         kept = np.zeros(len(points), bool)
         if len(points) and number not in cuts:
