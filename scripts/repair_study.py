@@ -103,7 +103,7 @@ def rivals(images: Array, missing: Array) -> Iterator[tuple[str, Array]]:
     yield "biharmonic", np.array([inpaint_biharmonic(*pair, channel_axis=bands) for pair in pairs])
     if len(images) > 1:
         with warnings.catch_warnings(action="ignore"):  # of pixels that no image shows
-            median = np.nan_to_num(np.nanmedian(damaged, axis=0), nan=np.nanmean(damaged))
+            median = np.nan_to_num(np.nanmedian(damaged, axis=0), nan=float(np.nanmean(damaged)))
         yield "median", np.broadcast_to(median, images.shape)
         yield "knn", fill_holes(damaged, "knn")
 
