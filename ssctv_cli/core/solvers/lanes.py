@@ -6,11 +6,15 @@ instructions the processor has. After an edit here, delete the cached kernels in
 """
 
 import operator
+from collections.abc import Callable
 from typing import Any
 
 from llvmlite import ir
-from numba import types
-from numba.extending import intrinsic, models, overload, register_model
+from numba import extending, types
+from numba.extending import models, overload, register_model
+
+# Callers omit an intrinsic's first argument, which numba's own annotations do not say.
+intrinsic: Callable[[Any], Any] = extending.intrinsic
 
 LANES = 16
 _VECTOR = ir.VectorType(ir.FloatType(), LANES)
