@@ -67,7 +67,7 @@ def weigh(
     np.maximum(scale, _PEAK * step, out=scale)
 
     usual = _usual(some_levels, some_expected)
-    flat = (array.ravel() for array in (tones, levels, expected, scale))
+    flat = tones.ravel(), levels.ravel(), expected.ravel(), scale.ravel()
     judged = _judge(*flat, usual, np.float32(step), np.float32(gap))
     misfit, width, sound, glaring = (array.reshape(tones.shape) for array in judged)
     reach = _FAR * scale.take(places) + gap

@@ -29,12 +29,12 @@ def joint_odds(evidence: Evidence, damaged: Array) -> Array:
     # The field itself makes a blot pay for its outline, so only specks pay the prior in full.
     prior = (share / (1 - share)) ** (1 - clumping)
     both_damaged = _damaged_pairs(levels, glaring, histogram) ** (clumping / 2)
-    planes = (
-        a.reshape(-1, *a.shape[2:])
-        for a in (evidence.levels, evidence.misfit, evidence.width, evidence.sound)
-    )
+    planes = -1, *damaged.shape[2:]
     odds = _propagate(
-        *planes,
+        evidence.levels.reshape(planes),
+        evidence.misfit.reshape(planes),
+        evidence.width.reshape(planes),
+        evidence.sound.reshape(planes),
         np.float32(prior) * histogram,
         (coupling * both_damaged).astype(np.float32),
         np.float32(coupling),
@@ -57,7 +57,7 @@ def _damaged_pairs(levels: Array, glaring: Array, histogram: Array) -> Array:
     steps = np.abs(np.diff(levels.astype(np.intp)))[glaring[:, 1:] & glaring[:, :-1]]
     chances = (np.bincount(steps, minlength=LEVELS) + 1) / (len(steps) + LEVELS)
     chances[1:] /= 2  # up or down
-    a, b = np.ogrid[:LEVELS, :LEVELS]
+    a, b = np.indices((LEVELS, LEVELS), sparse=True)
     ratio = chances[abs(a - b)] / np.sqrt(histogram[a] * histogram[b])
     return np.minimum(ratio, 1 / np.maximum(histogram[a], histogram[b]))
 

@@ -64,7 +64,8 @@ def find_at_full_size(load: Load, count: int, size: Shape, each: Each = map) -> 
     shapes, copies, extremes = zip(*surveys, strict=True)
     small = np.stack(np.broadcast_arrays(*copies))  # grey images may be among coloured ones
     if all(shape[1:] == size for shape in shapes):
-        return Masks(find_damage(small.reshape(count, -1), size).reshape(small.shape).any(axis=1))
+        marks = find_damage(small.reshape(count, -1), size).reshape(small.shape)
+        return Masks(marks.max(axis=1))
 
     to_tones = Tones.of(np.append(small, extremes), images=True)
     parts = count_parts(small)
