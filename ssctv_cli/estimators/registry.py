@@ -1,6 +1,7 @@
 """The methods that commands and configs can name."""
 
 import pkgutil
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from inspect import signature
@@ -33,9 +34,10 @@ METHODS: dict[str, tuple[str, dict[str, Any]]] = {
 
 def method_name(text: str) -> str:
     """A built-in method's name however it was typed, or an import path as it is."""
-    name = text.strip().lower().replace("_", "-")
-    if name in METHODS:
-        return name
+    letters = re.sub(r"[\s_-]", "", text.lower())
+    for name in METHODS:
+        if name.replace("-", "") == letters:
+            return name
     if "." in text or ":" in text:
         return text.strip()
     raise unknown("method", text, METHODS)
@@ -46,7 +48,8 @@ def method_class(name: str) -> Callable[..., Any]:
     try:
         found = pkgutil.resolve_name(METHODS[name][0] if name in METHODS else name)
     except Exception as error:  # importing runs the user's code
-        raise InputError(f"cannot import method {name!r}: {error}") from error
+        hint = "; name it as module.function, with no .py" * bool(re.search(r"\.py\b", name))
+        raise InputError(f"cannot import method {name!r}: {error}{hint}") from error
     can_fit = hasattr(found, "fit") or hasattr(found, "fit_predict")
     if not (can_fit if isinstance(found, type) else callable(found)):
         raise InputError(f"method {name!r} is neither a class with a fit method nor a function")

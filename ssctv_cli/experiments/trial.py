@@ -119,10 +119,10 @@ def _attempt(trial: Trial, fill: str | None, fills: _Fills) -> Outcome:
 def judge(problem: Problem, labels: Any, restored: Any, **columns: Any) -> Outcome:
     """Score a method's labels and its restored samples, if any. A misshapen answer is refused."""
     n, labels = len(problem.truth), np.asarray(labels)
-    if labels.shape not in [(n,), (n, 1)]:
+    if labels.shape not in [(n,), (n, 1), (1, n)]:
         raise InputError(f"expected {n} labels, not {dimensions(labels.shape) or labels}")
-    if labels.dtype.kind == "f" and np.isnan(labels).any():
-        raise InputError("some labels are NaN")
+    if labels.dtype.kind == "f" and not (np.isfinite(labels).all() and (labels % 1 == 0).all()):
+        raise InputError("some labels are NaN, or no whole numbers")
     pair = [problem.truth[problem.scored], labels.ravel()[problem.scored]]
     numbered = np.stack([np.unique(each, return_inverse=True)[1] for each in pair])
     columns |= {"missing": round(float(problem.missing.mean()), 6)}
@@ -139,6 +139,8 @@ def _restoration_scores(problem: Problem, restored: Array, peak: float) -> dict[
             f"expected restored samples of shape {len(clean)}x{clean[0].size}, "
             f"not {dimensions(restored.shape)}"
         )
+    if np.iscomplexobj(restored):
+        raise InputError("the restored samples are complex numbers")
     restored = restored.reshape(clean.shape)
     if unfilled := np.count_nonzero(~np.isfinite(restored) & ~np.isnan(clean)):
         raise InputError(f"{unfilled:,} restored values are NaN or infinite")

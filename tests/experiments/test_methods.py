@@ -131,6 +131,8 @@ def test_a_method_that_refuses_holes_gets_the_mean_fill(run, experiment, mine, t
         ("raise SystemExit(0)", "SystemExit: 0 (mine.py, line 4)"),
         ("return z[1:]", "expected 45 labels, not 44"),
         ("return z * np.nan", "labels are NaN"),
+        ("return np.nanmean(X, axis=1)", "no whole numbers"),
+        ("return z, np.nan_to_num(X) * 1j", "complex"),
         ("return z, np.nan_to_num(X).T", "45x256, not 256x45"),
         ("X.flat[np.isnan(X).argmax()] = 9; return z, X", "restored values are NaN"),
         ("return KMeans(k).fit_predict(X @ X.T)", "contains NaN"),
