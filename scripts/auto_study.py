@@ -36,7 +36,7 @@ AUTO = "ssctv_cli.core.auto"
 CONSTANTS = {
     "views._COARSE": (7, 13),
     "views._FINE": (12, 20),
-    "spaces._DIMENSIONS": ((32, 150), (32, 500)),
+    "spaces._DIMENSIONS": ((4, 150), (4, 500)),
     "spaces._RIDGE": (2, 12),
     "metric._PAIRS": (2, 7),
     "metric._EVENING": (1, 12),

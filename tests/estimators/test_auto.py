@@ -120,3 +120,17 @@ def test_found_holes_join_the_given_ones_and_nothing_else_changes():
     assert clustering_error(truth, model.labels_) == 0
     assert psnr(images[:9], model.transform(damaged[:9]), salt[:9], 255) > 20
     np.testing.assert_array_equal(AutoSSC(3).fit(damaged).holes_, missing)
+
+
+@pytest.mark.parametrize(("classes", "per_class"), [(2, 10), (3, 8), (3, 20), (4, 15)])
+def test_a_few_dozen_images_are_enough(classes, per_class):
+    images, missing, truth = balls(classes, per_class, 24)
+    assert clustering_error(truth, AutoSSC().fit_predict(with_holes(images, missing))) == 0
+
+
+def test_two_classes_that_overlap_are_not_parted_into_all_and_one():
+    digits = load_digits()
+    chosen = np.isin(digits.target, [3, 9])
+    images = digits.images[chosen]
+    damaged = with_holes(images, Damage(0.3, max_side=4).draw("digits", images.shape))
+    assert clustering_error(digits.target[chosen], AutoSSC(2).fit_predict(damaged)) < 20

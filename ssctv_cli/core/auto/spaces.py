@@ -18,7 +18,7 @@ from ssctv_cli.core.types import Array
 
 _NEIGHBOURS = 32  # that express a sample
 _RIDGE = 5  # times the mean distance to a neighbour; less makes the links noisy
-_DIMENSIONS = (32, 300)  # at least and at most; more tell more classes apart, and cost more
+_DIMENSIONS = (4, 300)  # at least and at most; more tell more classes apart, and cost more
 _SAMPLE = 3000  # the principal axes are those of at most this many samples
 
 
@@ -32,8 +32,7 @@ class Space:
     def __init__(
         self, view: str, donors: Donors, *, learns: bool, straightens: bool = False
     ) -> None:
-        self.straightens = straightens
-        self.view, self.donors, self.learns = view, donors, learns
+        self.view, self.donors, self.learns, self.straightens = view, donors, learns, straightens
         self.kind = "learned" if learns else "plain"
         # A damaged sample is partly a guess, so its links count for less.
         self.trust = donors.observed**2
@@ -44,7 +43,7 @@ class Space:
         n, size = self.donors.atoms.shape
         rows = features(self.view, self.donors.atoms[:: n // _SAMPLE + 1], self.donors.shape)
         # With too many dimensions for the samples or the pixels, a metric fits their noise.
-        count = int(np.clip(min(n // 3, size // 2), *_DIMENSIONS))
+        count = int(np.clip(min(n // 3, max(size // 2, _NEIGHBOURS)), *_DIMENSIONS))
         mean, axes = principal_axes(rows, min(count, *rows.shape))
         if len(rows) == n:
             return mean, axes, unit_rows(rows @ axes - mean @ axes)
@@ -102,6 +101,7 @@ class Space:
     def _links(self, columns: Array, strengths: Array, count: int) -> tuple[Array, Array]:
         weights = np.abs(strengths) if self.donors.mirrored else np.maximum(strengths, 0)
         weights[:, 0] += 1e-9  # no sample is left without a link
+        count = min(count, max(len(self.trust) // 4, 2))  # in a tiny set, more would join all
         best, weights = largest(weights * self.trust[columns], count)
         return np.take_along_axis(columns, best, axis=1), weights
 

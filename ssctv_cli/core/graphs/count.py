@@ -20,9 +20,9 @@ from ssctv_cli.core.types import Array, Matrix
 N_LINKS = 13  # of a sample, in the graphs that the numbers below were chosen on
 _POWER = 0.75
 _SPAN = 1.5  # slopes are taken from k / span and to k x span, which evens out the merging's luck
-_CHEAP = 0.06  # c: cuts that cost much less than this are all alike
-_TRUE_CUT = 0.045  # the slope below 1; more makes the answer 1 rarer
-_FINER = 0.15  # of two equally clear counts prefer the larger, which is harder to get by chance
+_CHEAP = 0.02  # c: cuts that cost much less than this are all alike
+_TRUE_CUT = 0.15  # the slope below 1; more makes the answer 1 rarer
+_FINER = 0.08  # of two equally clear counts prefer the larger, which is harder to get by chance
 _SMALLEST = 3  # samples in an average cluster
 _OFFERED = 5
 
@@ -61,7 +61,7 @@ def _bend(cut: Callable[[Array], Array], counts: Array) -> Array:
     def slope(others: Array) -> Array:
         return np.maximum((cut(others) - cut(counts)) / (others - counts), 0)
 
-    # One cluster often has a first cut that is cheap, so 1 is judged by the first three.
-    above = slope(np.where(counts > 1, np.maximum(counts * _SPAN, counts + 1), 4))
+    # One cluster often has a first cut that is cheap, so 1 is judged by the cuts up to ten.
+    above = slope(np.where(counts > 1, np.maximum(counts * _SPAN, counts + 1), 10))
     below = np.where(counts > 1, slope(np.minimum(counts / _SPAN, counts - 1)), _TRUE_CUT)
     return np.log((above + _CHEAP) / (below + _CHEAP))

@@ -47,7 +47,7 @@ def coarsenings(links: Links, fewest: int, power: float, finely_below: int) -> I
     labels = np.arange(len(links.starts) - 1)
     while (count := labels.max() + 1) > fewest:
         wanted = max(int(count * (_STRIDE if count > finely_below else _STEP)), fewest)
-        merged = _merge(*_contract(*links, labels), wanted, power)
+        merged = _merge(_contract(links, labels), wanted, power)
         if merged.max() + 1 == count:
             return
         labels = merged[labels]
@@ -68,7 +68,7 @@ def partitions(links: Links, count: int, powers: tuple[float, ...]) -> list[Arra
         return float(np.sum(inner / volume**power))
 
     def cut(pieces: Array, power: float) -> Array:
-        labels = _coarsest(Links(*_contract(*links, pieces)), count, power)[pieces]
+        labels = _coarsest(_contract(links, pieces), count, power)[pieces]
         _move(*links, labels, power)
         return labels
 
@@ -88,7 +88,7 @@ def _coarsest(links: Links, count: int, power: float) -> Array:
         pieces = _common_pieces([earlier, labels])
         coarse = np.empty(pieces.max() + 1, labels.dtype)
         coarse[pieces] = labels
-        _move(*_contract(*links, pieces), coarse, power)
+        _move(*_contract(links, pieces), coarse, power)
         labels = coarse[pieces]
     return labels
 
@@ -104,7 +104,8 @@ def _common_pieces(partitions: list[Array]) -> Array:
 @kernel
 def totals(starts: Array, columns: Array, weights: Array, labels: Array) -> tuple[Array, Array]:
     """Each cluster's inner weight and its volume."""
-    inner, volume = np.zeros(labels.max() + 1), np.zeros(labels.max() + 1)
+    count = labels.max() + 1
+    inner, volume = np.zeros(count), np.zeros(count)
     for i in range(len(labels)):
         for e in range(starts[i], starts[i + 1]):
             volume[labels[i]] += weights[e]
@@ -121,11 +122,15 @@ def _worth(inner: float, volume: float, power: float) -> float:
 def _move(starts: Array, columns: Array, weights: Array, labels: Array, power: float) -> None:
     """Move each node to the linked cluster that raises the association most, in place."""
     inner, volume = totals(starts, columns, weights, labels)
-    sizes, towards = np.bincount(labels), np.zeros(len(inner))
-    due = np.ones(len(labels), np.bool_)  # at first all, then the neighbours of those that moved
+    sizes, towards = np.zeros(len(inner), np.int64), np.zeros(len(inner))
+    for label in labels:
+        sizes[label] += 1
+    settled = np.zeros(len(labels), np.int64)  # until a neighbour moves
     for _ in range(_SWEEPS):
-        for i in np.flatnonzero(due):
-            home, degree, loop, due[i] = labels[i], 0.0, 0.0, False
+        for i in range(len(labels)):
+            if settled[i]:
+                continue
+            home, degree, loop, settled[i] = labels[i], 0.0, 0.0, 1
             for e in range(starts[i], starts[i + 1]):
                 degree += weights[e]
                 loop += weights[e] * (columns[e] == i)
@@ -146,63 +151,83 @@ def _move(starts: Array, columns: Array, weights: Array, labels: Array, power: f
                 (inner[home], volume[home]), (inner[best], volume[best]) = left, joined
                 sizes[home], sizes[best], labels[i] = sizes[home] - 1, sizes[best] + 1, best
                 for e in range(starts[i], starts[i + 1]):
-                    due[columns[e]] = True
+                    settled[columns[e]] = 0
+
+
+def _contract(links: Links, labels: Array) -> Links:
+    """The graph whose nodes are the clusters."""
+    return Links(*_summed_links(*links, labels, np.argsort(labels), labels.max() + 1))
 
 
 @kernel
-def _contract(
-    starts: Array, columns: Array, weights: Array, labels: Array
+def _summed_links(
+    starts: Array, columns: Array, weights: Array, labels: Array, order: Array, count: int
 ) -> tuple[Array, Array, Array]:
-    """The graph whose nodes are the clusters."""
-    count = labels.max() + 1
-    new_starts = np.zeros(count + 1, np.int32)
-    new_columns, new_weights = np.empty_like(columns), np.zeros_like(weights)
-    place, size = np.full(count, -1), 0
-    for i in _by_label(labels):
+    new_starts, new_columns = np.zeros(count + 1, np.int32), np.zeros(len(columns), np.int32)
+    new_weights = np.zeros(len(columns))
+    ends, size = np.zeros(count, np.int64), 0  # just past the latest link to each cluster
+    for i in order:
         for e in range(starts[i], starts[i + 1]):
             other = labels[columns[e]]
-            if place[other] < new_starts[labels[i]]:
-                place[other], new_columns[size] = size, other
-                size += 1
-            new_weights[place[other]] += weights[e]
+            if ends[other] <= new_starts[labels[i]]:
+                new_columns[size] = other
+                ends[other] = size = size + 1
+            new_weights[ends[other] - 1] += weights[e]
         new_starts[labels[i] + 1] = size
     return new_starts, new_columns[:size], new_weights[:size]
 
 
-@kernel
-def _by_label(labels: Array) -> Array:
-    """`argsort` by counting, which compiles and runs several times faster."""
-    ends, order = np.cumsum(np.bincount(labels)), np.empty_like(labels)
-    for i in range(len(labels)):
-        ends[labels[i]] -= 1
-        order[ends[labels[i]]] = i
-    return order
-
-
-@kernel
-def _merge(starts: Array, columns: Array, weights: Array, wanted: int, power: float) -> Array:
+def _merge(links: Links, wanted: int, power: float) -> Array:
     """New labels for the nodes: those with the best mates pair up, until `wanted` are left."""
-    count = len(starts) - 1
-    names = np.arange(count)
-    inner, volume = totals(starts, columns, weights, names)
-    worth = np.array([_worth(inner[a], volume[a], power) for a in range(count)])
-    mates, losses = names.copy(), np.full(count, 1e30)
-    for a in range(count):
+    names = np.arange(len(links.starts) - 1)
+    inner, volume = totals(*links, names)
+    mates, losses = _best_mates(*links, inner, volume, power)
+    order = np.argsort(losses, kind="stable")[: 2 * (len(names) - wanted)]
+    _pair_up(names, order, mates, losses, inner, volume, wanted, power)
+    return (np.cumsum(names == np.arange(len(names))) - 1)[names]
+
+
+@kernel
+def _best_mates(
+    starts: Array, columns: Array, weights: Array, inner: Array, volume: Array, power: float
+) -> tuple[Array, Array]:
+    """For each node, the one whose merging with it lowers the association least, and by how much."""
+    mates, losses, worth = (
+        np.zeros(len(inner), np.int64),
+        np.zeros(len(inner)),
+        np.zeros(len(inner)),
+    )
+    for a in range(len(inner)):
+        mates[a], losses[a], worth[a] = a, 1e30, _worth(inner[a], volume[a], power)
+    for a in range(len(inner)):
         for e in range(starts[a], starts[a + 1]):
             b = columns[e]
             joined = _worth(inner[a] + inner[b] + 2 * weights[e], volume[a] + volume[b], power)
             if b != a and worth[a] + worth[b] - joined < losses[a]:
                 mates[a], losses[a] = b, worth[a] + worth[b] - joined
-    taken, left, last = np.zeros(count, np.bool_), count, np.inf
-    for a in np.argsort(losses)[: 2 * (count - wanted)]:
-        b = mates[a]
-        if losses[a] - last > _JUMP * max(worth[a], abs(losses[a])):
+    return mates, losses
+
+
+@kernel
+def _pair_up(
+    names: Array,
+    order: Array,
+    mates: Array,
+    losses: Array,
+    inner: Array,
+    volume: Array,
+    wanted: int,
+    power: float,
+) -> None:
+    """Give the nodes in `order` the names of their mates, as long as both are free."""
+    taken, left, last = np.zeros(len(names), np.int64), len(names), np.inf
+    for a in order:
+        b, scale = mates[a], max(_worth(inner[a], volume[a], power), abs(losses[a]))
+        if left == wanted or b == a or losses[a] - last > _JUMP * scale:
             break
         last = losses[a]
         # A small node hardly changes its mate, so it need not wait a round for its turn.
-        is_free = not taken[b] or 4 * volume[a] < volume[b]
-        if left > wanted and b != a and not taken[a] and is_free:
-            taken[a] = taken[b] = True
+        if not taken[a] and (not taken[b] or 4 * volume[a] < volume[b]):
+            taken[a] = taken[b] = 1
             names[a] = names[b]
             left -= 1
-    return (np.cumsum(names == np.arange(count)) - 1)[names]
