@@ -128,9 +128,9 @@ def test_a_few_dozen_images_are_enough(classes, per_class):
     assert clustering_error(truth, AutoSSC().fit_predict(with_holes(images, missing))) == 0
 
 
-def test_two_classes_that_overlap_are_not_parted_into_all_and_one():
+def test_two_similar_classes_are_parted_and_not_a_tight_group_from_the_rest():
     digits = load_digits()
     chosen = np.isin(digits.target, [3, 9])
     images = digits.images[chosen]
-    damaged = with_holes(images, Damage(0.3, max_side=4).draw("digits", images.shape))
-    assert clustering_error(digits.target[chosen], AutoSSC(2).fit_predict(damaged)) < 20
+    damaged = with_holes(images, np.random.default_rng(0).random(images.shape) < 0.2)
+    assert clustering_error(digits.target[chosen], AutoSSC(2).fit_predict(damaged)) < 10

@@ -43,10 +43,10 @@ def _patterns(rows: Array, shape: Shape) -> Array:
 
 def _step(pattern: Array, goal: Array, shape: Shape) -> Array:
     """The shift across and down, the growth and the turn that take `pattern` towards `goal`."""
-    y, x = np.indices(shape, np.float32) - np.float32(shape)[:, None, None] / 2
+    y, x = np.indices(shape, np.float32) - np.reshape(shape, (2, 1, 1)) / 2
     down, across = np.gradient(goal.reshape(shape))
-    moves = [across, down, x * across + y * down, x * down - y * across, goal.reshape(shape)]
-    moves = np.reshape(moves, (5, -1))
+    slopes = [across, down, x * across + y * down, x * down - y * across, goal.reshape(shape)]
+    moves = np.reshape(slopes, (5, -1))
     *step, gain = np.linalg.solve(moves @ moves.T + 1e-6 * np.eye(5), moves @ pattern)
     return -np.array(step) / max(gain, 0.5)
 

@@ -9,7 +9,6 @@ Where even the first cuts are dear, as in one cluster or in noise, 1 has the mos
 """
 
 from collections.abc import Callable
-from functools import partial
 
 import numpy as np
 
@@ -21,7 +20,7 @@ N_LINKS = 13  # of a sample, in the graphs that the numbers below were chosen on
 _POWER = 0.75
 _SPAN = 1.5  # slopes are taken from k / span and to k x span, which evens out the merging's luck
 _CHEAP = 0.02  # c: cuts that cost much less than this are all alike
-_TRUE_CUT = 0.15  # the slope below 1; more makes the answer 1 rarer
+_TRUE_CUT = 0.12  # the slope below 1; more makes the answer 1 rarer
 _FINER = 0.08  # of two equally clear counts prefer the larger, which is harder to get by chance
 _SMALLEST = 3  # samples in an average cluster
 _OFFERED = 5
@@ -54,7 +53,8 @@ def _normalised_cut(graph: Matrix) -> Callable[[Array], Array]:
     for labels in coarsenings(links, 1, _POWER, finely_below=n // _SMALLEST):
         inner, volume = totals(*links, labels)
         curve[len(volume)] = float(np.sum((volume - inner) / np.maximum(volume, 1e-30)))
-    return partial(np.interp, xp=sorted(curve), fp=[curve[count] for count in sorted(curve)])
+    known, cuts = zip(*sorted(curve.items()), strict=True)
+    return lambda counts: np.interp(counts, known, cuts)
 
 
 def _bend(cut: Callable[[Array], Array], counts: Array) -> Array:

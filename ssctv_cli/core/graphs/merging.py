@@ -115,7 +115,8 @@ def totals(starts: Array, columns: Array, weights: Array, labels: Array) -> tupl
 
 @kernel
 def _worth(inner: float, volume: float, power: float) -> float:
-    return inner / np.float32(max(volume, 1e-30)) ** np.float32(power)  # twice as quick as float64
+    """A cluster's term of the association. The power is twice as quick in float32."""
+    return inner / float(np.float32(max(volume, 1e-30)) ** np.float32(power))
 
 
 @kernel
@@ -191,7 +192,7 @@ def _merge(links: Links, wanted: int, power: float) -> Array:
 def _best_mates(
     starts: Array, columns: Array, weights: Array, inner: Array, volume: Array, power: float
 ) -> tuple[Array, Array]:
-    """For each node, the one whose merging with it lowers the association least, and by how much."""
+    """For each node, the mate with which it loses the least association, and that loss."""
     mates, losses, worth = (
         np.zeros(len(inner), np.int64),
         np.zeros(len(inner)),

@@ -83,7 +83,8 @@ def _moved(samples: Array, offsets: Array, shape: Shape) -> Array:
     images, margin = samples.reshape(len(samples), -1, *shape), np.abs(offsets).max()
     padded = np.pad(images, [(0, 0), (0, 0), *[(margin, margin)] * 2], constant_values=np.nan)
     windows = sliding_window_view(padded, shape, axis=(2, 3))
-    return windows[np.arange(len(images)), :, *(offsets + margin).T].reshape(samples.shape)
+    tops, lefts = (offsets + margin).T
+    return windows[np.arange(len(images)), :, tops, lefts].reshape(samples.shape)
 
 
 def _moved_back(samples: Array, filled: Array, offsets: Array, shape: Shape) -> Array:
