@@ -74,7 +74,9 @@ class Video:
                 origin = shown if origin is None else origin
                 start = shown - origin
                 end = start + float((frame.duration or 0) * stream.time_base or 1 / self.rate)
-                picture = scaler.reformat(frame, width, height, layout, interpolation="AREA")
+                picture = scaler.reformat(
+                    frame, width, height, layout, interpolation="AREA", threads=1
+                )
                 yield Frame(np.rot90(picture.to_ndarray(), self.quarter_turns), start, end)
                 count += 1
         if end < 0.9 * self.seconds - 2 / self.rate and not quiet:
