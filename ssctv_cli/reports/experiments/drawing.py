@@ -120,6 +120,9 @@ class Plot:
                     [curve.y - curve.spread, curve.y + curve.spread, np.nan * x], axis=1
                 )
                 axes.plot(x.repeat(3), ends.ravel(), color=look["color"], linewidth=1, alpha=0.4)
+        low, high = axes.get_ylim()
+        if all((curve.y >= 0).all() for curve in curves):  # only a bar would reach below zero
+            axes.set_ylim(bottom=max(low, -0.03 * high))
         axes.yaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
         if texts:
             labels = [_short(text, 18) for text in texts]
