@@ -1,5 +1,6 @@
 """An experiment's YAML file, validated. docs/configs.md describes the keys."""
 
+import re
 from math import prod
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
@@ -29,13 +30,14 @@ STANDARD_CONFIGS = next(
 )
 MAX_TRIALS = 10_000
 MAX_GRID = 1000
+_TEXT_KEYS = ("dataset", "name", "labels", "variable")  # a folder may be called 007
 ANY_SET = "*"  # in `per_class`
 
 
 def _listed(value: Any) -> list[Any]:
     """One value, a list, or values separated by commas."""
     if isinstance(value, str):
-        return value.split(", ")
+        return re.split(r",\s+|,(?=[a-zA-Z])", value)  # 0,2 is no list
     return list(value) if isinstance(value, list | tuple) else [value]
 
 
@@ -190,7 +192,7 @@ def load_config(path: Path, **overrides: Any) -> Config:
     """Read and check a config. An override of `methods` picks the file's own entries first."""
     try:
         wanted = overrides.pop("methods", ())
-        config = Config.model_validate(read_yaml(path) | overrides)
+        config = Config.model_validate(read_yaml(path, _TEXT_KEYS) | overrides)
         if "spa" in overrides:
             config = config.model_copy(update={"damage": dict.fromkeys(config.damage)})
         picked = [entry for name in dict.fromkeys(wanted) for entry in _named(name, config.methods)]

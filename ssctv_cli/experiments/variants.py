@@ -3,13 +3,14 @@
 import json
 import logging
 from collections import Counter
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from itertools import product
 from typing import Any, Self
 
 from ssctv_cli.errors import InputError
 from ssctv_cli.estimators.base import SubspaceClustering
-from ssctv_cli.estimators.fills import FILLS
+from ssctv_cli.estimators.fills import fill_name
 from ssctv_cli.estimators.registry import count_parameter, make_method, method_class
 from ssctv_cli.experiments.config import Config, Entry, Grid
 from ssctv_cli.notation import spelled
@@ -32,7 +33,10 @@ class Variant:
     def at(self, point: dict[str, Any]) -> Self:
         """With the settings of one point of a grid, where `fill` may name a stage of its own."""
         settings = dict(point)
-        fill = settings.pop("fill") if str(settings.get("fill")) in FILLS else self.fill
+        fill = self.fill
+        with suppress(KeyError, InputError):  # any other `fill` is the method's own parameter
+            fill = fill_name(settings["fill"])
+            del settings["fill"]
         return replace(self, fill=fill, settings=self.settings | settings)
 
     def model(self) -> Any:

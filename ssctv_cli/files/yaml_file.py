@@ -1,6 +1,7 @@
 """YAML files of `key: value` lines, as people type them."""
 
 import re
+from collections.abc import Container
 from pathlib import Path
 from typing import Any
 
@@ -9,10 +10,20 @@ import yaml
 from ssctv_cli.errors import InputError
 
 
-def read_yaml(path: Path) -> dict[Any, Any]:
-    """The file's keys and values. The caller adds the path to an error."""
+def read_yaml(path: Path, text_keys: Container[str] = ()) -> dict[Any, Any]:
+    """The file's keys and values; those of `text_keys` as they are written, never as numbers.
+
+    The caller adds the path to an error.
+    """
     try:
-        keys = yaml.load(path.read_bytes(), _Loader)
+        loader = _Loader(path.read_bytes())
+        root = loader.get_single_node()
+        if not isinstance(root, yaml.MappingNode):
+            raise InputError("expected lines of `key: value`")
+        for key, value in root.value:
+            if str(key.value).lower() in text_keys:
+                _keep_as_text(value)
+        return loader.construct_document(root)
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
         problem = f"line {line}: {error.problem}"
@@ -21,9 +32,12 @@ def read_yaml(path: Path) -> dict[Any, Any]:
         raise InputError(problem) from error
     except yaml.YAMLError as error:
         raise InputError("not text in UTF-8 or UTF-16; save it as UTF-8") from error
-    if not isinstance(keys, dict):
-        raise InputError("expected lines of `key: value`")
-    return keys
+
+
+def _keep_as_text(node: yaml.Node) -> None:
+    for item in node.value if isinstance(node, yaml.SequenceNode) else [node]:
+        if isinstance(item, yaml.ScalarNode) and item.tag != "tag:yaml.org,2002:null":
+            item.tag = "tag:yaml.org,2002:str"
 
 
 class _Loader(yaml.SafeLoader):
@@ -42,6 +56,7 @@ class _Loader(yaml.SafeLoader):
 
 
 _Loader.add_constructor("tag:yaml.org,2002:int", _Loader.construct_whole)
+_Loader.add_constructor("tag:yaml.org,2002:timestamp", _Loader.construct_yaml_str)
 # YAML 1.1 reads 1e-4 as text.
 _Loader.add_implicit_resolver(
     "tag:yaml.org,2002:float",

@@ -78,6 +78,21 @@ def test_configs_as_people_type_them(tmp_path, encoding):
     ]
 
 
+def test_names_stay_as_they_are_written(tmp_path):
+    text = "dataset: [007, 2024_01, 1.10, no]\nn_clusters: 2\n"
+    text += "damage: 2024-01-05\nmethods: k-means,tsc"
+    (path := tmp_path / "c.yaml").write_text(text)
+    config = load_config(path)
+    assert config.dataset == ["007", "2024_01", "1.10", "no"] and "2024-01-05" in config.damage
+    assert [entry.method for entry in config.methods] == ["kmeans", "tsc"]
+
+
+def test_swept_fills_are_read_as_any_fill_is(experiment):
+    methods = [{"method": "ssc", "sweep": {"fill": ["KNN", "low_rank", "observed"]}}]
+    found = [(v.fill, v.settings) for v in variants(load_config(experiment(methods=methods)))]
+    assert found == [("knn", {}), ("low-rank", {}), (None, {"fill": "observed"})]
+
+
 @pytest.mark.parametrize(
     ("text", "cause"),
     [("per-class: 1\nPer_class: 2", "twice"), ("a: [", "line 1"), ("", "key: value")],
