@@ -35,6 +35,7 @@ def trial_flags(command: Callable[..., None]) -> Callable[..., None]:
 @trial_flags
 @click.option("--method", "methods", multiple=True, help="A method, or an entry's name; repeats.")
 @click.option("--force", is_flag=True, help="Run stored trials again.")
+@click.option("--prune", is_flag=True, help="Drop the methods that CONFIGS do not name.")
 @options.jobs
 @click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster instead.")
 @results_folder
@@ -42,6 +43,7 @@ def trial_flags(command: Callable[..., None]) -> Callable[..., None]:
 def run(
     configs: tuple[str, ...],
     force: bool,
+    prune: bool,
     jobs: int | None,
     scheduler: str | None,
     out: Path,
@@ -59,10 +61,14 @@ def run(
     from ssctv_cli.experiments.runner import run_cells
     from ssctv_cli.experiments.workers import available_cores
 
+    if prune and flags["methods"]:
+        raise click.UsageError("--prune goes by the configs' own methods, so it takes no --method")
     loaded = load_configs(configs, **flags)
     # A config may name a method in a module of the user's, here or beside the config.
     sys.path += [str(Path.cwd()), *(str(path.parent.resolve()) for path, _ in loaded)]
     cells = plan(loaded, data_dir)
     with open_results(out) as results:
         failures = run_cells(cells, results.store, jobs or available_cores(), scheduler, force)
+        if prune:
+            results.store.keep_methods({cell.variant.name for cell in cells})
         publish(results, environment(), failures)

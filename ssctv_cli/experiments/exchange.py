@@ -12,8 +12,7 @@ from ssctv_cli.datasets.protocol import Problem
 from ssctv_cli.errors import InputError, located
 from ssctv_cli.experiments.cells import Cell
 from ssctv_cli.experiments.conditions import Condition
-from ssctv_cli.experiments.formats import place
-from ssctv_cli.experiments.provenance import ANSWERS
+from ssctv_cli.experiments.formats import ANSWERS, place
 from ssctv_cli.experiments.store import Store
 from ssctv_cli.experiments.trial import Outcome, failure, judge
 from ssctv_cli.experiments.variants import Variant

@@ -7,6 +7,7 @@ from ssctv_cli.core.metrics import SCORES
 from ssctv_cli.errors import InputError
 
 FORMAT = 2
+ANSWERS = "answers"  # what a cell `runs` if its method ran elsewhere, and was only scored
 TRACK_DAMAGE = "gaps"
 CELL_COLUMNS = ["dataset", "n_clusters", "damage", "spa", "method"]
 ROW_COLUMNS = ["dataset", "n_clusters", "damage", "spa", "trial", "method"]

@@ -10,7 +10,7 @@ from tqdm import tqdm
 from ssctv_cli.datasets.protocol import Problem
 from ssctv_cli.datasets.seeds import stream
 from ssctv_cli.experiments.cells import Cell
-from ssctv_cli.experiments.provenance import code_digest
+from ssctv_cli.experiments.source_code import code_digest
 from ssctv_cli.experiments.store import Store
 from ssctv_cli.experiments.trial import Trial, failure, run_trials
 from ssctv_cli.experiments.variants import points
@@ -35,7 +35,15 @@ def run_cells(
             log.warning("a setting that fails is not picked; the first is %s", line)
         cells = [_tuned(cell, store) or cell for cell in cells]
         store.show([cell.description for cell in cells])
-    return _complete(cells, "trials", store, processes, scheduler, force)
+    failures = _complete(cells, "trials", store, processes, scheduler, force)
+    for name in dict.fromkeys(cell.variant.name for cell in cells if _was_filled(cell, store)):
+        log.warning("%s cannot take NaN, so it got the mean fill; `fill` chooses another", name)
+    return failures
+
+
+def _was_filled(cell: Cell, store: Store) -> bool:
+    """Whether the method needed a fill that the config did not ask for."""
+    return not cell.variant.fill and any(c.get("fill") for c in store.finished(cell.key).values())
 
 
 def _candidates(cell: Cell) -> list[Cell]:

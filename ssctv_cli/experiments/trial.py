@@ -23,7 +23,7 @@ from ssctv_cli.estimators.base import SubspaceClustering
 from ssctv_cli.estimators.checks import DataWarning
 from ssctv_cli.estimators.fills import fill_holes
 from ssctv_cli.estimators.registry import METHODS, make_method, method_class
-from ssctv_cli.experiments.provenance import code_digest, package_of
+from ssctv_cli.experiments.source_code import code_digest, package_of
 from ssctv_cli.notation import dimensions
 
 _REHEARSED_SAMPLES = 24

@@ -5,7 +5,7 @@ import textwrap
 import pandas as pd
 import pytest
 
-from ssctv_cli.experiments.provenance import code_digest
+from ssctv_cli.experiments.source_code import code_digest
 
 
 @pytest.fixture

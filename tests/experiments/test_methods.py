@@ -121,7 +121,8 @@ def test_a_method_that_refuses_holes_gets_the_mean_fill(run, experiment, mine, t
         def wrapper(X, n_clusters):
             return KMeans(n_clusters, random_state=0).fit_predict(X)
     """)
-    run(experiment(methods=["mine.wrapper", "sklearn.cluster.KMeans"], trials=1))
+    result = run(experiment(methods=["mine.wrapper", "sklearn.cluster.KMeans"], trials=1))
+    assert result.stderr.count("got the mean fill") == 2
     assert list(trials()["fill"]) == ["mean"] * 2 and trials()["psnr"].isna().all()
 
 

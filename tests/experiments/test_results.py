@@ -33,6 +33,15 @@ def test_force_leaves_no_stored_trial(run, experiment, trials):
     assert len(trials()) == 2
 
 
+def test_prune_drops_a_renamed_method_but_not_its_trials(run, experiment, trials):
+    run(experiment(methods=["lsr", "tsc"], trials=1))
+    config = experiment(methods=[{"method": "lsr", "name": "Ours"}], trials=1)
+    assert "takes no --method" in run(config, "--prune", "--method", "lsr").stderr
+    assert "the old file is now" in run(config, "--prune").stderr
+    assert list(trials()["method"]) == ["Ours"]
+    assert "0 trials to run" in run(experiment(methods=["tsc"], trials=1)).stderr
+
+
 PROTOCOLS = [{"seed": 1}, {"max_side": 3}, {"per_image": True}, {"per_class": 9}]
 
 
