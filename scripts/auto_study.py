@@ -41,7 +41,7 @@ CONSTANTS = {
     "metric._PAIRS": (2, 7),
     "metric._EVENING": (1, 12),
     "metric._FADING": (4, 25),
-    "choice.N_LINKS": (9, 18),
+    "choice._LINKS": ((3, 9), (3, 18)),
     "choice._HEAD_START": (0, 0.3),
     "judging._BORDERS": (0.3, 0.7),
 }

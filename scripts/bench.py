@@ -3,15 +3,12 @@
 G is the time of one float32 product (512 x 2016) @ (2016 x 512) on one thread, in the same run.
 """
 
-import os
 import shutil
-import subprocess
 import sys
 import time
 import timeit
 import warnings
 from collections.abc import Iterator
-from functools import cache
 from itertools import product
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -26,23 +23,25 @@ from sklearn.impute import KNNImputer
 from sklearn.preprocessing import normalize
 from threadpoolctl import threadpool_limits
 
-from parts import CONFIGS, DATA, Row, images, problems, run_parts, settings
+from parts import (
+    CONFIGS,
+    DATA,
+    MIRROR,
+    SSCTV,
+    Row,
+    images,
+    measure,
+    problems,
+    run_parts,
+    settings,
+    unit,
+)
 from ssctv_cli.core.metrics import clustering_error, psnr
 from ssctv_cli.datasets.damage import Damage
 from ssctv_cli.datasets.rendered import painted_balls
 from ssctv_cli.estimators.registry import make_method
 
 OUT = Path("results/benchmark")
-MIRROR = Path(os.environ.get("SSCTV_MIRROR", DATA)).resolve()
-SSCTV = (sys.executable, "-m", "ssctv_cli")
-# A child's peak memory includes its parent's at the fork, so a small process starts it.
-LAUNCHER = """
-import resource, subprocess, sys, time
-start = time.perf_counter()
-subprocess.run(sys.argv[1:], check=True, stderr=subprocess.DEVNULL)
-usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-print(time.perf_counter() - start, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 2**20)
-"""
 FIT = """
 import sys, time, numpy as np
 from ssctv_cli import AutoSSC
@@ -52,23 +51,6 @@ start = time.perf_counter()
 np.save(sys.argv[2], model.fit(images).labels_)
 print(time.perf_counter() - start)
 """
-
-
-@cache
-def unit() -> float:
-    """G, in seconds."""
-    left, right = np.ones((512, 2016), np.float32), np.ones((2016, 512), np.float32)
-    with threadpool_limits(1):
-        return float(np.median(timeit.repeat(lambda: left @ right, number=1, repeat=200)))
-
-
-def measure(*command: object, **env: str) -> tuple[Row, list[str]]:
-    """What a command took, and the lines that it printed."""
-    launch = [sys.executable, "-c", LAUNCHER, *map(str, command)]
-    *lines, usage = subprocess.check_output(launch, text=True, env=os.environ | env).splitlines()
-    return dict(
-        zip(["seconds", "cpu_seconds", "GiB"], map(float, usage.split()), strict=True)
-    ), lines
 
 
 class LibraryPeer:

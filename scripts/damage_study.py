@@ -16,8 +16,7 @@ from skimage import data as photos
 from skimage.transform import resize
 from threadpoolctl import threadpool_limits
 
-from bench import unit
-from parts import Row, images, run_parts
+from parts import Row, images, run_parts, unit
 from ssctv_cli import LRSC, AutoSSC
 from ssctv_cli.core.damage.finding import find_damage
 from ssctv_cli.core.damage.full_size import find_at_full_size

@@ -5,10 +5,8 @@ bands `clips/shop.avi`, `clips/escalator.avi`, `bikes.mp4` and `SalinasA_correct
 `picture` draws docs/repair.png from photographs that come with scikit-image.
 """
 
-import os
 import re
 import time
-import timeit
 import warnings
 import zipfile
 from collections.abc import Iterator
@@ -21,7 +19,7 @@ from skimage import data as photographs
 from skimage.restoration import inpaint_biharmonic
 from threadpoolctl import threadpool_limits
 
-from parts import CONFIGS, DATA, Row, problems, run_parts
+from parts import CONFIGS, MIRROR, Row, problems, run_parts, unit
 from ssctv_cli import SubspaceImputer
 from ssctv_cli.core.metrics import psnr
 from ssctv_cli.core.repair.full_size import repair_array
@@ -32,15 +30,7 @@ from ssctv_cli.files.video import open_video
 from ssctv_cli.reports.canvas import save_strips
 from ssctv_cli.reports.montage import montage, to_rgb
 
-MIRROR = Path(os.environ.get("SSCTV_MIRROR", DATA))
 PHOTOS = "camera astronaut coffee chelsea moon rocket coins brick grass cell retina clock"
-
-
-def unit() -> float:
-    """G in seconds of processor time, which other programs hardly change."""
-    left, right = np.ones((512, 2016), np.float32), np.ones((2016, 512), np.float32)
-    times = timeit.repeat(lambda: left @ right, timer=time.process_time, number=1, repeat=30)
-    return float(np.median(times))
 
 
 def archive(name: str, pattern: str) -> Array:

@@ -12,7 +12,7 @@ from ssctv_cli.core.auto.views import VIEWS
 from ssctv_cli.core.graphs.spectral import Cut
 from ssctv_cli.core.repair.alignment import complete_in_line
 from ssctv_cli.core.repair.full_size import repair_array, repair_from
-from ssctv_cli.core.repair.pyramid import shrink, working_size
+from ssctv_cli.core.repair.pyramid import working_copies
 from ssctv_cli.core.types import Array, Expression, Shape
 from ssctv_cli.errors import InputError
 from ssctv_cli.estimators.base import SubspaceClustering, blank_samples, fill_blanks
@@ -68,21 +68,13 @@ class AutoSSC(OneToOneFeatureMixin, TransformerMixin, SubspaceClustering):
         only = None if self.view == "auto" else self.view
         if shape is None and only not in (None, "pixels"):
             raise InputError(f"view={only!r} needs images: give image_shape")
-        filled, self._lineup = complete_in_line(*self._working_copies(samples))
+        filled, self._lineup = complete_in_line(*working_copies(samples, shape))
         choice = choose(self._lineup, self.n_clusters, only)
         self._choice: Choice | None = choice
         self.view_, self.graph_ = choice.space.view, choice.space.kind
         self.graph_scores_ = choice.scores
-        return Expression(
-            choice.space.representation(), self._at_own_size(samples, filled)
-        ), choice.cut
-
-    def _working_copies(self, samples: Array) -> tuple[Array, Shape | None]:
-        """The samples at the size at which they are compared, and that size."""
-        shape = self._layout.plane
-        if shape is None or (size := working_size(*shape)) == shape:
-            return samples, shape
-        return shrink(samples.reshape(-1, *shape), size).reshape(len(samples), -1), size
+        filled = self._at_own_size(samples, filled)
+        return Expression(choice.space.representation(), filled), choice.cut
 
     def _at_own_size(self, samples: Array, filled: Array, known: Array | None = None) -> Array:
         """The completed working copies are the repairs, unless the images are larger."""
@@ -119,7 +111,7 @@ class AutoSSC(OneToOneFeatureMixin, TransformerMixin, SubspaceClustering):
         """Restore new incomplete images from the fitted ones."""
         rows, given_shape, samples, _ = self._read_new(X)
         if self._choice:
-            filled = self._lineup.fill(self._working_copies(samples)[0])[0]
+            filled = self._lineup.fill(working_copies(samples, self._layout.plane)[0])[0]
             filled = self._at_own_size(samples, filled, self._restored_rows())
         else:
             filled = np.where(np.isnan(samples), self._mean, samples)
@@ -130,7 +122,7 @@ class AutoSSC(OneToOneFeatureMixin, TransformerMixin, SubspaceClustering):
         _, _, samples, blanks = self._read_new(X)
         if not self._choice:
             return np.zeros(len(samples), self.labels_.dtype)
-        in_line = self._lineup.fill(self._working_copies(samples)[0])[1]
+        in_line = self._lineup.fill(working_copies(samples, self._layout.plane)[0])[1]
         known = self.labels_[self._originals]
         labels = self._choice.space.assign(in_line, known, self._choice.n_links)
         labels[list(blanks)] = np.bincount(known).argmax()

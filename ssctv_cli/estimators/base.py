@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
@@ -11,6 +12,7 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import check_is_fitted
 
+from ssctv_cli.core.auto.choice import estimate_count
 from ssctv_cli.core.copies import merge_copies
 from ssctv_cli.core.graphs.links import components, indicators, margins
 from ssctv_cli.core.graphs.spectral import Cut, by_first_appearance, cut_graph
@@ -52,8 +54,10 @@ class SubspaceClustering(ClusterMixin, BaseEstimator):
 
     def _cluster(self, samples: Array, shape: Shape | None, seed: int) -> tuple[Expression, Cut]:
         expression = self._express(samples, shape)
-        graph = self._graph(expression)
-        return expression, cut_graph(graph, self.n_clusters, expression.filled, seed)
+        scores = {} if self.n_clusters else estimate_count(samples, shape)
+        count = self.n_clusters or next(iter(scores))
+        cut = cut_graph(self._graph(expression), count, expression.filled, seed)
+        return expression, replace(cut, scores=scores)
 
     def _single(self, sample: Array, shape: Shape | None) -> tuple[Expression, Cut]:
         """One sample has nothing to be expressed by."""

@@ -9,19 +9,20 @@ import numpy as np
 from ssctv_cli.core.auto.judging import cut_cost, mean_leak, unexplained
 from ssctv_cli.core.auto.spaces import Space
 from ssctv_cli.core.auto.straightening import straightened
-from ssctv_cli.core.graphs.count import N_LINKS, count_scores
+from ssctv_cli.core.graphs.count import count_scores
 from ssctv_cli.core.graphs.links import components, indicators, join_components, margins
 from ssctv_cli.core.graphs.merging import Links, partitions
 from ssctv_cli.core.graphs.spectral import Cut
 from ssctv_cli.core.metrics import mistakes
-from ssctv_cli.core.repair.alignment import Lineup
-from ssctv_cli.core.types import Array
+from ssctv_cli.core.repair.alignment import Lineup, complete_in_line
+from ssctv_cli.core.repair.pyramid import working_copies
+from ssctv_cli.core.types import Array, Shape
 
 Key = TypeVar("Key")
 _FINE_VIEWS = ("texture", "contrast")  # these need crops in line to a fraction of a pixel
 _POWERS = (0.4, 0.6, 0.8, 1.0)  # from cuts of even sizes to cuts with the cleanest borders
 _LINKED_SHARE = 0.8  # of an average cluster; more links than it has members would have to leave it
-_FEWEST_LINKS = 3
+_LINKS = (3, 13)  # of a sample, at least and at most; more would short-cut classes that are curves
 _GUESSED_SIZE = 15  # of a cluster, before any is counted
 _HEAD_START = 0.12  # of the shape view, which is seldom far wrong where the others look as good
 
@@ -58,7 +59,7 @@ def choose(lineup: Lineup, count: int | None, only: str | None = None) -> Choice
     count = count or _best(evidence)
     scores = _view_scores(spaces, count)
     space = _best(scores)
-    n_links = int(np.clip(_LINKED_SHARE * len(space.trust) / count, _FEWEST_LINKS, N_LINKS))
+    n_links = int(np.clip(_LINKED_SHARE * len(space.trust) / count, *_LINKS))
     graph = space.graph(n_links)
     links, (n_components, component) = Links.of(graph), components(graph)
     if n_components >= count:
@@ -68,6 +69,11 @@ def choose(lineup: Lineup, count: int | None, only: str | None = None) -> Choice
     labels = min(rivals, key=partial(cut_cost, links))
     named = {f"{each.view}/{each.kind}": score for each, score in scores.items()}
     return Choice(space, n_links, Cut(graph, labels, evidence), named, rivals)
+
+
+def estimate_count(samples: Array, shape: Shape | None) -> dict[int, float]:
+    """SSC-Auto's likeliest numbers of clusters, best first, for the other methods to use."""
+    return _count_evidence(_spaces(complete_in_line(*working_copies(samples, shape))[1], None))
 
 
 def _spaces(lineup: Lineup, only: str | None) -> list[Space]:
@@ -91,11 +97,12 @@ def _spaces(lineup: Lineup, only: str | None) -> list[Space]:
 
 def _count_evidence(spaces: list[Space]) -> dict[int, float]:
     """Count in the view that suits a guess, and again in the view that suits that count."""
+    most = _LINKS[1]
     count, tried = max(len(spaces[0].trust) // _GUESSED_SIZE, 2), []
     while count > 1 and (space := _best(_view_scores(spaces, count))) not in tried:
         tried.append(space)
         # Few links show small clusters, and the sketch lacks the splits that a metric invents.
-        evidence = count_scores(space.graph(N_LINKS), space.graph(N_LINKS // 2 + 1), space.sketch())
+        evidence = count_scores(space.graph(most), space.graph(most // 2 + 1), space.sketch())
         count = _best(evidence)
     return evidence
 

@@ -95,8 +95,8 @@ class Space:
         )
 
     def _regress(self, rows: Array, columns: Array) -> Array:
-        ridges = np.full((1, *columns.shape), _RIDGE * self._distance, np.float32)
-        return local_ridge(rows, self.atoms, columns, ridges)[0]
+        ridges = np.full(columns.shape, _RIDGE * self._distance, np.float32)
+        return local_ridge(rows, self.atoms, columns, ridges)
 
     def _links(self, columns: Array, strengths: Array, count: int) -> tuple[Array, Array]:
         weights = np.abs(strengths) if self.donors.mirrored else np.maximum(strengths, 0)

@@ -79,7 +79,7 @@ class Similar:
         """Ridge regression of the trusted entries on the donors nearest there; and those donors."""
         donors, cosines = self._nearest(*map(self._few, (targets, own, atoms)))
         penalties = _RIDGE * np.maximum(1 - cosines, 0) ** 1.5 + 1e-4
-        (weights,) = local_ridge(targets, atoms, donors, penalties[None])
+        weights = local_ridge(targets, atoms, donors, penalties)
         return combine(atoms, donors, weights), donors
 
     def _consensus(self, own: Array, pool: Array) -> tuple[Array, Array]:

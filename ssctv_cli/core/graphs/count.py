@@ -1,4 +1,4 @@
-"""The number of clusters in a graph: the one rule that every method estimates it by.
+"""The number of clusters in a graph of neighbours.
 
 Let N(k) be the normalised cut of k clusters: the sum of their leaks. Parting true clusters raises
 it slowly, and cutting through them quickly. So the evidence for k is the bend of N there,
@@ -11,12 +11,11 @@ Where even the first cuts are dear, as in one cluster or in noise, 1 has the mos
 from collections.abc import Callable
 
 import numpy as np
+from scipy.sparse import csr_array
 
-from ssctv_cli.core.graphs.links import strongest_links
 from ssctv_cli.core.graphs.merging import Links, coarsenings, totals
-from ssctv_cli.core.types import Array, Matrix
+from ssctv_cli.core.types import Array
 
-N_LINKS = 13  # of a sample, in the graphs that the numbers below were chosen on
 _POWER = 0.75
 _SPAN = 1.5  # slopes are taken from k / span and to k x span, which evens out the merging's luck
 _CHEAP = 0.02  # c: cuts that cost much less than this are all alike
@@ -26,7 +25,7 @@ _SMALLEST = 3  # samples in an average cluster
 _OFFERED = 5
 
 
-def count_scores(*graphs: Matrix) -> dict[int, float]:
+def count_scores(*graphs: csr_array) -> dict[int, float]:
     """The likeliest numbers of clusters, best first, each with its mean evidence in the graphs."""
     counts = np.arange(1, max(graphs[0].shape[0] // _SMALLEST, 1) + 1)
     cuts = [_normalised_cut(graph) for graph in graphs]
@@ -44,10 +43,8 @@ def count_scores(*graphs: Matrix) -> dict[int, float]:
     return offered
 
 
-def _normalised_cut(graph: Matrix) -> Callable[[Array], Array]:
+def _normalised_cut(graph: csr_array) -> Callable[[Array], Array]:
     """N, between the numbers of clusters that merging passes through."""
-    if isinstance(graph, np.ndarray):
-        graph = strongest_links(graph - np.diag(np.diag(graph)), N_LINKS)
     links, n = Links.of(graph), graph.shape[0]
     curve = {1: 0.0, n: float(n)}
     for labels in coarsenings(links, 1, _POWER, finely_below=n // _SMALLEST):

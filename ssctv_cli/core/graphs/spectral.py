@@ -4,7 +4,6 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from ssctv_cli.core.graphs.count import count_scores
 from ssctv_cli.core.graphs.eigen import leading_eigenpairs
 from ssctv_cli.core.graphs.kmeans import kmeans
 from ssctv_cli.core.graphs.links import components, join_components
@@ -21,15 +20,8 @@ class Cut:
     scores: dict[int, float] = field(default_factory=dict)
 
 
-def cut_graph(graph: Matrix, count: int | None, features: Array, seed: int) -> Cut:
-    """Cut into `count` clusters or, with None, into as many as `count_scores` finds.
-
-    `features` decide which components to join when the graph has more than `count`.
-    """
-    scores: dict[int, float] = {}
-    if count is None:
-        scores = count_scores(graph)
-        count = max(scores, key=scores.__getitem__)
+def cut_graph(graph: Matrix, count: int, features: Array, seed: int) -> Cut:
+    """Cut into `count` clusters. `features` decide which components to join, if there are more."""
     n_components, component = components(graph)
     if count == 1:
         labels = np.zeros_like(component)
@@ -37,7 +29,7 @@ def cut_graph(graph: Matrix, count: int | None, features: Array, seed: int) -> C
         labels = join_components(component, features, count)
     else:
         labels = embedding_labels(leading_eigenpairs(graph, count)[1], count, seed)
-    return Cut(graph, labels, scores)
+    return Cut(graph, labels)
 
 
 def embedding_labels(vectors: Array, count: int, seed: int, restarts: int = 20) -> Array:

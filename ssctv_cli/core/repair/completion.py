@@ -97,7 +97,7 @@ class Donors:
         # Close neighbours mean little noise, so little ridge; a far or damaged one gets more.
         penalties = (1 + columns.shape[1] / 32) * np.maximum(1 - cosines, 0) ** 1.5 + 1e-4
         penalties *= observed_share(samples)[:, None] / np.sqrt(self.observed[columns])
-        (coefficients,) = local_ridge(samples, self.atoms, columns, penalties[None])
+        coefficients = local_ridge(samples, self.atoms, columns, penalties)
         return combine(self.atoms, columns, coefficients)
 
     def _images(self, targets: _Targets, columns: Array, turn: _Round) -> Array:

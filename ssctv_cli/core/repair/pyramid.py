@@ -16,6 +16,13 @@ def working_size(height: float, width: float) -> Shape:
     return max(round(height * scale), 1), max(round(width * scale), 1)
 
 
+def working_copies(samples: Array, shape: Shape | None) -> tuple[Array, Shape | None]:
+    """Rows of planes of `shape` at the working size, and that size. Plain vectors stay."""
+    if shape is None or (size := working_size(*shape)) == shape:
+        return samples, shape
+    return shrink(samples.reshape(-1, *shape), size).reshape(len(samples), -1), size
+
+
 def to_planes(pixels: Array, holes: Array) -> Array:
     """(h, w, c) pixels as (c, h, w) floats with NaN in the holes."""
     planes = np.ascontiguousarray(np.moveaxis(pixels, 2, 0)).astype(np.float32)

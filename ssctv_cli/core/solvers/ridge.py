@@ -8,16 +8,16 @@ from ssctv_cli.core.types import Array
 
 @kernel
 def local_ridge(targets: Array, atoms: Array, columns: Array, penalties: Array) -> Array:
-    """For each penalty set s and target i, the c that minimises
+    """For each target i, the c that minimises
 
-    |target_i - c atoms[columns_i]|^2 over the observed entries + sum_j penalties[s,i,j] c_j^2
+    |target_i - c atoms[columns_i]|^2 over the observed entries + sum_j penalties[i,j] c_j^2
     """
     count, d = columns.shape[1], atoms.shape[1]
     padded = (count + 3) // 4 * 4
     coefficients = np.empty(penalties.shape, np.float32)
     stack = _aligned(padded, d)
     values, seen = np.empty(d, np.float32), np.empty(d, np.float32)
-    gram, system = _aligned(padded, padded), _aligned(padded + 4, padded)
+    system = _aligned(padded + 4, padded)
     products = np.empty(count, np.float32)
     for i in range(len(targets)):
         for p, value in enumerate(targets[i]):
@@ -28,15 +28,12 @@ def local_ridge(targets: Array, atoms: Array, columns: Array, penalties: Array) 
                 row[p] = atom[p] * seen[p]
                 product += atom[p] * values[p]
             products[j] = product
-        _lower_gram(stack, gram)
-        for s in range(len(penalties)):
-            system[count:] = 0
-            for j in range(count):
-                for t in range(gram.shape[1]):
-                    system[j, t] = gram[j, t]
-                system[j, j] += penalties[s, i, j]
-                system[count, j] = products[j]
-            _solve(system, coefficients[s, i])
+        _lower_gram(stack, system)
+        system[count:] = 0
+        for j in range(count):
+            system[j, j] += penalties[i, j]
+            system[count, j] = products[j]
+        _solve(system, coefficients[i])
     return coefficients
 
 

@@ -48,7 +48,7 @@ def test_every_coarsening_is_smaller_and_its_totals_are_the_matrix_products(seed
 @pytest.mark.parametrize("sizes", [[40] * 2, [30, 60, 20, 25], [15] * 80])
 def test_planted_clusters_are_counted_and_found(sizes):
     W, truth = planted(sizes, 0.7, 0.7 / sum(sizes))
-    assert next(iter(count_scores(csr_array(W)))) == next(iter(count_scores(W))) == len(sizes)
+    assert next(iter(count_scores(csr_array(W)))) == len(sizes)
     for labels in partitions(Links.of(csr_array(W)), len(sizes), (0.7, 1.0)):
         assert clustering_error(truth, labels) == 0
 

@@ -14,7 +14,7 @@ def test_local_ridge_is_scikit_learns_ridge(seed, count):
     atoms = rng.normal(size=(100, 70)).astype(F)
     targets = np.where(rng.random((3, 70)) < 0.3, np.nan, rng.normal(size=(3, 70))).astype(F)
     columns = rng.integers(100, size=(3, count), dtype=np.int32)
-    found = ridge.local_ridge(targets, atoms, columns, np.full((2, 3, count), 2, F))[1]
+    found = ridge.local_ridge(targets, atoms, columns, np.full((3, count), 2, F))
     seen, chosen = ~np.isnan(targets[2]), atoms[columns[2]]
     expected = Ridge(2, fit_intercept=False).fit(chosen[:, seen].T, targets[2, seen]).coef_
     np.testing.assert_allclose(found[2], expected, atol=2e-4)
