@@ -1,5 +1,6 @@
 """Low-rank subspace clustering."""
 
+from dataclasses import KW_ONLY, dataclass
 from typing import Any
 
 import numpy as np
@@ -16,6 +17,7 @@ from ssctv_cli.estimators.checks import ERRORS, check_choice, check_integer, che
 _AFFINE_COORDINATE = 0.1
 
 
+@dataclass(eq=False, repr=False)
 class LRSC(SubspaceClustering):
     """Low-rank subspace clustering (Favaro, Vidal and Ravichandran 2011); see `core.solvers.lrsc`.
 
@@ -33,32 +35,18 @@ class LRSC(SubspaceClustering):
     max_iter, tol : for outliers, the bound on the relative residual of the constraint.
     """
 
-    def __init__(
-        self,
-        n_clusters: int | None = None,
-        *,
-        error: str = "noise",
-        tau: float | None = 5.0,
-        alpha: float = 100.0,
-        gamma: float | None = None,
-        affine: bool = False,
-        power: float = 4.0,
-        max_iter: int = 300,
-        tol: float = 1e-5,
-        image_shape: tuple[int, ...] | None = None,
-        random_state: Any = 0,
-    ) -> None:
-        self.n_clusters = n_clusters
-        self.error = error
-        self.tau = tau
-        self.alpha = alpha
-        self.gamma = gamma
-        self.affine = affine
-        self.power = power
-        self.max_iter = max_iter
-        self.tol = tol
-        self.image_shape = image_shape
-        self.random_state = random_state
+    n_clusters: int | None = None
+    _: KW_ONLY
+    error: str = "noise"
+    tau: float | None = 5.0
+    alpha: float = 100.0
+    gamma: float | None = None
+    affine: bool = False
+    power: float = 4.0
+    max_iter: int = 300
+    tol: float = 1e-5
+    image_shape: tuple[int, ...] | None = None
+    random_state: Any = 0
 
     def check_parameters(self) -> None:
         """Refuse a parameter outside its range, by name."""

@@ -1,6 +1,6 @@
 """Sparse subspace clustering."""
 
-from dataclasses import replace
+from dataclasses import KW_ONLY, dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -19,6 +19,7 @@ _OBSERVED_PASSES = 4  # of fitting and refilling; the holes hardly change after 
 _FIRST_FILL = {"drop": "mean", "observed": "subspace"}
 
 
+@dataclass(eq=False, repr=False)
 class SSC(SubspaceClustering):
     """Sparse subspace clustering (Elhamifar and Vidal 2013); see `core.solvers.ssc`.
 
@@ -39,32 +40,18 @@ class SSC(SubspaceClustering):
         by default 200, and 5,000 for exact data.
     """
 
-    def __init__(
-        self,
-        n_clusters: int | None = None,
-        *,
-        error: str = "noise",
-        affine: bool = False,
-        fill: str = "mean",
-        alpha: float = 20.0,
-        n_links: int = 5,
-        link_mass: float | None = None,
-        max_iter: int | None = None,
-        tol: float = 2e-4,
-        image_shape: tuple[int, ...] | None = None,
-        random_state: Any = 0,
-    ) -> None:
-        self.n_clusters = n_clusters
-        self.error = error
-        self.affine = affine
-        self.fill = fill
-        self.alpha = alpha
-        self.n_links = n_links
-        self.link_mass = link_mass
-        self.max_iter = max_iter
-        self.tol = tol
-        self.image_shape = image_shape
-        self.random_state = random_state
+    n_clusters: int | None = None
+    _: KW_ONLY
+    error: str = "noise"
+    affine: bool = False
+    fill: str = "mean"
+    alpha: float = 20.0
+    n_links: int = 5
+    link_mass: float | None = None
+    max_iter: int | None = None
+    tol: float = 2e-4
+    image_shape: tuple[int, ...] | None = None
+    random_state: Any = 0
 
     def check_parameters(self) -> None:
         """Refuse a parameter outside its range, by name."""

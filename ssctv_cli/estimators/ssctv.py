@@ -1,6 +1,6 @@
 """Sparse subspace clustering with total-variation restoration."""
 
-from dataclasses import replace
+from dataclasses import KW_ONLY, dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -19,6 +19,7 @@ _PRINTED = Settings(
 _OVERRIDES = ("beta", "gamma", "fit_weight", "descent_time", "target_tv")
 
 
+@dataclass(eq=False, repr=False)
 class SSCTV(SubspaceClustering):
     """SSC-TV (Wen et al. 2015); `core.solvers.ssctv` states the objective.
 
@@ -36,32 +37,18 @@ class SSCTV(SubspaceClustering):
     n_links : how many coefficients a sample keeps in the graph (the paper's T); 0 keeps all.
     """
 
-    def __init__(
-        self,
-        n_clusters: int | None = None,
-        *,
-        preset: str = "calibrated",
-        beta: float | None = None,
-        gamma: float | None = None,
-        fit_weight: float | None = None,
-        descent_time: float | None = None,
-        target_tv: float | None = None,
-        max_iter: int | None = None,
-        n_links: int = 5,
-        image_shape: tuple[int, ...] | None = None,
-        random_state: Any = 0,
-    ) -> None:
-        self.n_clusters = n_clusters
-        self.preset = preset
-        self.beta = beta
-        self.gamma = gamma
-        self.fit_weight = fit_weight
-        self.descent_time = descent_time
-        self.target_tv = target_tv
-        self.max_iter = max_iter
-        self.n_links = n_links
-        self.image_shape = image_shape
-        self.random_state = random_state
+    n_clusters: int | None = None
+    _: KW_ONLY
+    preset: str = "calibrated"
+    beta: float | None = None
+    gamma: float | None = None
+    fit_weight: float | None = None
+    descent_time: float | None = None
+    target_tv: float | None = None
+    max_iter: int | None = None
+    n_links: int = 5
+    image_shape: tuple[int, ...] | None = None
+    random_state: Any = 0
 
     def _given(self, *names: str) -> dict[str, Any]:
         return {name: getattr(self, name) for name in names if getattr(self, name) is not None}

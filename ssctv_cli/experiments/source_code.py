@@ -89,7 +89,8 @@ def _spec(name: str) -> ModuleSpec | None:
 
 
 def _places(spec: ModuleSpec) -> list[Path]:
-    return [Path(p).resolve() for p in spec.submodule_search_locations or [spec.origin] if p]
+    places = spec.submodule_search_locations or [spec.origin or ""]
+    return [Path(place).resolve() for place in places if place]
 
 
 def _files(spec: ModuleSpec | None) -> list[Path]:

@@ -50,13 +50,17 @@ class _Loader(yaml.SafeLoader):
                 raise InputError(f"the key {key!r} appears twice")
         return super().construct_mapping(node, deep)
 
+    def construct_date(self, node: yaml.ScalarNode) -> str:
+        """A name such as 2024-01-05 stays text."""
+        return node.value
+
     def construct_whole(self, node: yaml.ScalarNode) -> int:
         """YAML 1.1 reads 010 as 8."""
         return int(node.value) if node.value.isdecimal() else self.construct_yaml_int(node)
 
 
 _Loader.add_constructor("tag:yaml.org,2002:int", _Loader.construct_whole)
-_Loader.add_constructor("tag:yaml.org,2002:timestamp", _Loader.construct_yaml_str)
+_Loader.add_constructor("tag:yaml.org,2002:timestamp", _Loader.construct_date)
 # YAML 1.1 reads 1e-4 as text.
 _Loader.add_implicit_resolver(
     "tag:yaml.org,2002:float",
