@@ -16,7 +16,7 @@ from ssctv_cli.inputs.frames import filled_bytes, read_video_frames
 
 
 def a_part(real_data, dataset, step):
-    """The tracks and labels of every so many sequences, shuffled. `make motion` runs them all."""
+    """The tracks and labels of every so many sequences, shuffled. The configs run them all."""
     for sequence in list(load_sequences(real_data, dataset).values())[::step]:
         order = np.random.default_rng(0).permutation(len(sequence.labels))
         yield sequence.tracks[order], sequence.labels[order], sequence.n_motions
