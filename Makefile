@@ -2,12 +2,30 @@ PYTHON ?= python3
 BIN := .venv/bin
 TABLE1 := $(foreach set,yale usps coil,$(foreach L,3 5 8,configs/$(set)_L$(L).yaml))
 
-.PHONY: table1 hopkins hopkins-damaged test lint bench studies check-package
+IMAGE_SETS := yaleb usps coil20 orl umist pie ar ar-sunglasses ar-scarf mnist fashion
+# Some machines hold OpenBLAS to an old kernel. Long and timed runs use the processor's own.
+NATIVE := env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE
+STUDIES := auto-study repair-study damage-study motion-study
+
+.PHONY: table1 leaderboard whole-sets hopkins hopkins-damaged kt3dmoseg
+.PHONY: test lint bench studies $(STUDIES) check-package
 
 table1: .venv/installed
 	$(BIN)/ssctv fetch
 	$(BIN)/ssctv corrupt --spa 0.1 --spa 0.2 --spa 0.3
 	$(BIN)/ssctv run $(TABLE1) --out results/table1
+
+leaderboard: .venv/installed
+	$(BIN)/ssctv fetch $(IMAGE_SETS)
+	$(NATIVE) $(BIN)/ssctv run leaderboard leaderboard_unmarked --out results/leaderboard
+
+whole-sets: .venv/installed
+	$(BIN)/ssctv fetch $(IMAGE_SETS)
+	$(NATIVE) $(BIN)/ssctv run whole_sets --out results/whole_sets
+
+kt3dmoseg: .venv/installed
+	$(BIN)/ssctv fetch kt3dmoseg
+	$(BIN)/ssctv run kt3dmoseg --out results/kt3dmoseg
 
 hopkins: .venv/installed
 	$(BIN)/ssctv fetch hopkins155
@@ -26,14 +44,13 @@ lint: .venv/installed-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 
-# Unset, so that OpenBLAS picks the processor's own kernel.
-bench: .venv/installed-dev
-	$(BIN)/ssctv fetch yaleb usps coil20 hopkins155
-	env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE $(BIN)/python scripts/bench.py $(PARTS)
+bench studies: %: .venv/installed-dev
+	$(BIN)/ssctv fetch $(IMAGE_SETS)
+	$(NATIVE) $(BIN)/python scripts/$*.py $(PARTS)
 
-studies: .venv/installed-dev
-	$(BIN)/ssctv fetch
-	$(BIN)/python scripts/studies.py $(PARTS)
+$(STUDIES): %-study: .venv/installed-dev
+	$(BIN)/ssctv fetch $(IMAGE_SETS) hopkins155 kt3dmoseg
+	$(NATIVE) $(BIN)/python scripts/$*_study.py $(PARTS)
 
 # Installs the package as users do, in clean environments outside the checkout.
 check-package: .venv/installed-dev

@@ -25,7 +25,6 @@ from threadpoolctl import threadpool_limits
 
 from parts import (
     CONFIGS,
-    DATA,
     MIRROR,
     SSCTV,
     Row,
@@ -187,10 +186,9 @@ def commands() -> Iterator[Row]:
 
 
 def table1() -> Iterator[Row]:
-    """All 2,160 fits, on all cores."""
+    """All 2,160 fits afresh, on all cores. This rewrites results/table1."""
     names = [f"{name}_L{count}" for name in CONFIGS.values() for count in (3, 5, 8)]
-    with TemporaryDirectory() as out:
-        usage, _ = measure(*SSCTV, "run", *names, "--data-dir", DATA, "--out", out)
+    usage, _ = measure(*SSCTV, "run", *names, "--force", "--out", "results/table1")
     yield usage | {"cpu_G": round(usage["cpu_seconds"] / unit())}
 
 

@@ -13,8 +13,7 @@ import av
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from bench import MIRROR, SSCTV, measure, unit
-from parts import DATA, Row, run_parts
+from parts import DATA, MIRROR, SSCTV, Row, measure, run_parts, unit
 from ssctv_cli import MotionClustering
 from ssctv_cli.core.metrics import clustering_error
 from ssctv_cli.core.shots.splitting import find_shots

@@ -30,13 +30,14 @@ def count_scores(*graphs: csr_array) -> dict[int, float]:
     counts = np.arange(1, max(graphs[0].shape[0] // _SMALLEST, 1) + 1)
     cuts = [_normalised_cut(graph) for graph in graphs]
     scores = np.mean([_bend(cut, counts) for cut in cuts], axis=0) * counts**_FINER
-    # The ratio finds the scale, but stops short where the last true cuts are dear. The plain
-    # second difference then finds the exact count.
-    sharpness = np.diff(cuts[0](np.arange(len(counts) + 2)), 2)
+    # The ratio finds the scale, but stops short where the last true cuts are dear. So of the peak
+    # and the next two counts, take the one with the widest gap between the cuts after and before.
+    costs = np.diff(cuts[0](np.arange(-1, len(counts) + 3)))
+    gaps = np.minimum(costs[2:-1], costs[3:]) - np.maximum(costs[:-3], costs[1:-2])
     offered: dict[int, float] = {}
     while len(offered) < _OFFERED and np.isfinite(scores).any():
         peak = int(scores.argmax())
-        count = 1 + (peak + int(sharpness[peak : peak + 3].argmax()) if peak else 0)
+        count = 1 + (peak + int(gaps[peak : peak + 3].argmax()) if peak else 0)
         offered.setdefault(count, float(scores[peak]))
         # A peak's flanks are no second opinion.
         scores[np.abs(np.log(counts / counts[peak])) < np.log(_SPAN) / 2] = -np.inf
