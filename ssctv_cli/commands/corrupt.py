@@ -1,3 +1,5 @@
+"""`ssctv corrupt`."""
+
 from pathlib import Path
 
 import click

@@ -25,7 +25,7 @@ def export(config: str, out: Path, data_dir: Path, **flags: Any) -> None:
     from ssctv_cli.experiments.exchange import export_trials
     from ssctv_cli.files.output import staged_results
 
-    ((path, keys),) = load_configs((config,), **flags)
+    ((path, keys),) = load_configs((config,), out, **flags)
     conditions = distinct_conditions(path, keys, data_dir)
     with staged_results(out, "export", [path]) as staging:
         count = export_trials(conditions, staging)

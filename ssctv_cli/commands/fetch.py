@@ -1,3 +1,5 @@
+"""`ssctv fetch`."""
+
 from pathlib import Path
 
 import click

@@ -1,3 +1,5 @@
+"""`ssctv figures`."""
+
 from pathlib import Path
 
 import click

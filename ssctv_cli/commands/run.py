@@ -63,7 +63,7 @@ def run(
 
     if prune and flags["methods"]:
         raise click.UsageError("--prune goes by the configs' own methods, so it takes no --method")
-    loaded = load_configs(configs, **flags)
+    loaded = load_configs(configs, out, **flags)
     # A config may name a method in a module of the user's, here or beside the config.
     sys.path += [str(Path.cwd()), *(str(path.parent.resolve()) for path, _ in loaded)]
     cells = plan(loaded, data_dir)

@@ -30,7 +30,7 @@ def score(config: str, answers: Path, name: str, out: Path, data_dir: Path, **fl
 
     if not (name.strip() and name.isprintable()):
         raise click.BadParameter("must be one line of text", param_hint="--name")
-    ((path, keys),) = load_configs((config,), **flags)
+    ((path, keys),) = load_configs((config,), out, **flags)
     conditions = distinct_conditions(path, keys, data_dir)
     with open_results(out) as results:
         failures = score_answers(conditions, answers, name.strip(), results.store)

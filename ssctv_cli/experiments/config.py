@@ -16,8 +16,9 @@ from pydantic import (
     model_validator,
 )
 
+from ssctv_cli.datasets.catalog import own_data
 from ssctv_cli.datasets.damage import PAPER_MAX_SIDE
-from ssctv_cli.errors import InputError, unknown
+from ssctv_cli.errors import InputError, located, unknown
 from ssctv_cli.estimators.fills import fill_name
 from ssctv_cli.estimators.registry import method_name
 from ssctv_cli.files.yaml_file import read_yaml
@@ -207,10 +208,16 @@ def load_config(path: Path, **overrides: Any) -> Config:
     raise InputError(f"{path}: {problem}")
 
 
-def load_configs(names: tuple[str, ...], **flags: Any) -> list[tuple[Path, Config]]:
-    """The configs that a command names, each overridden by the flags that were given."""
+def load_configs(names: tuple[str, ...], out: Path, **flags: Any) -> list[tuple[Path, Config]]:
+    """The configs that a command with the folder `out` names, overridden by its given flags."""
     overrides = {key: value for key, value in flags.items() if value not in (None, ())}
-    return [(path, load_config(path, **overrides)) for path in map(config_path, names)]
+    configs = [(path, load_config(path, **overrides)) for path in map(config_path, names)]
+    for path, config in configs:
+        with located(path):
+            sources = [own_data(text, path.parent) for text in config.dataset]
+            if any(source and source.resolve() == out.resolve() for source in sources):
+                raise InputError(f"the results would join the data in {out}; choose another --out")
+    return configs
 
 
 def _named(name: str, entries: list[Entry]) -> list[Entry]:

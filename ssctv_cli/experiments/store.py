@@ -17,7 +17,7 @@ import numpy as np
 from ssctv_cli.core.metrics import CLUSTERING_SCORES
 from ssctv_cli.core.types import Array
 from ssctv_cli.errors import InputError
-from ssctv_cli.experiments.formats import ANSWERS, FORMAT, check_format, current_cell, place
+from ssctv_cli.experiments.formats import FORMAT, check_format, current_cell, place
 
 Description = dict[str, Any]  # a cell, as in record.json
 _TABLES = [
@@ -71,10 +71,10 @@ class Store:
                 self._place(cell)
 
     def keep_methods(self, names: set[str]) -> None:
-        """Show no other method that `run` computed. Its trials stay stored, and so do answers."""
+        """Show no other method. Its trials stay stored."""
         with self.alone():
             for at, cell in self.cells().items():
-                if cell["method"] not in names and cell.get("runs") != ANSWERS:
+                if cell["method"] not in names:
                     self.database.execute("DELETE FROM cells WHERE place = ?", [at])
 
     def adopt(self, cell: Description, trials: dict[str, dict[str, Any]]) -> None:

@@ -56,6 +56,12 @@ def test_what_needs_images_is_refused_on_vectors(run, experiment, tmp_path, out,
     assert not out.exists()
 
 
+def test_results_never_become_a_class_of_the_data(run, experiment, out):
+    out.mkdir()
+    assert_refused(run(experiment(dataset="out/")), "would join the data")
+    assert not list(out.iterdir())
+
+
 def test_a_set_too_large_for_a_method_is_refused(run, experiment, tmp_path, out):
     X = np.random.default_rng(0).random((8002, 3))
     np.savez(tmp_path / "v.npz", X=X, y=np.arange(len(X)) % 2)
