@@ -4,11 +4,9 @@ The store is the one source of the tables. Published cells that it lacks, as in 
 taken into it first.
 """
 
-import csv
 import hashlib
 import json
 import logging
-import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -24,20 +22,16 @@ from ssctv_cli.experiments.formats import (
     CELL_COLUMNS,
     COLUMNS,
     FORMAT,
-    FORMAT_1_COLUMNS,
     NUMBERS,
     ROW_COLUMNS,
-    check_format,
-    current_cell,
     place,
 )
-from ssctv_cli.experiments.store import Store, open_store
+from ssctv_cli.experiments.published import Row, published_record, published_rows
+from ssctv_cli.experiments.store import STORE, Store, has_store, open_store
 from ssctv_cli.files.atomic import atomic_file, write_text
 from ssctv_cli.files.spreadsheet import csv_text
 from ssctv_cli.notation import spelled
 
-Row = dict[str, Any]  # a line of trials.csv, without its empty columns
-_STORE = Path(".store/trials.sqlite")
 log = logging.getLogger(__name__)
 
 
@@ -60,7 +54,7 @@ class Results:
         if not has_store(self.folder):  # they were only read
             return
         path, rows = self.folder / "trials.csv", self._rows()
-        header, published = _published_rows(self.folder)
+        header, published = published_rows(self.folder)
         added = [column for column in header if column not in COLUMNS]
         by_identity = {_identity(row): row for row in rows}
         changed = 0
@@ -70,7 +64,7 @@ class Results:
             changed += any(new.get(column) != old[column] for column in old.keys() - {"error"})
         if changed:
             content = path.read_bytes()
-            copy = self.folder / _STORE.with_name(
+            copy = self.folder / STORE.with_name(
                 f"trials-{hashlib.sha256(content).hexdigest()[:8]}.csv"
             )
             with atomic_file(copy) as file:
@@ -80,7 +74,7 @@ class Results:
 
         counts = Counter(map(place, rows))
         cells = [c | {"trials": counts[at]} for at, c in self.store.cells().items() if counts[at]]
-        record = _published_record(self.folder) | {"format": FORMAT} | (environment or {})
+        record = published_record(self.folder) | {"format": FORMAT} | (environment or {})
         write_text(
             self.folder / "record.json", json.dumps(record | {"cells": cells}, indent=1) + "\n"
         )
@@ -97,22 +91,17 @@ class Results:
 @contextmanager
 def open_results(folder: Path, create: bool = True) -> Iterator[Results]:
     """Open a folder. Files that are a stranger's, or cut short, are refused before any work."""
-    cells = {place(cell): cell for cell in _published_record(folder).get("cells", [])}
+    cells = {place(cell): cell for cell in published_record(folder).get("cells", [])}
     published = defaultdict(list)
-    for row in _published_rows(folder)[1]:
+    for row in published_rows(folder)[1]:
         published[place(row)].append(row)
-    path = folder / _STORE if create or has_store(folder) else None
+    path = folder / STORE if create or has_store(folder) else None
     with open_store(path) as store:
         with store.alone():
             expected = cells if (folder / "trials.csv").exists() else {}
             for at in sorted({*published, *expected} - set(store.cells())):
                 _adopt(store, cells.get(at), published[at], folder)
         yield Results(folder, store)
-
-
-def has_store(folder: Path) -> bool:
-    """Whether trials ran in this folder, which a clone of published results lacks."""
-    return (folder / _STORE).exists()
 
 
 def _adopt(store: Store, cell: dict[str, Any] | None, rows: list[Row], folder: Path) -> None:
@@ -139,50 +128,3 @@ def _frame(rows: list[Row], columns: list[str]) -> pd.DataFrame:
     kinds = {name: "Int64" if name == "seed" else kind for name, kind in NUMBERS.items()}
     trials = pd.DataFrame(rows, columns=columns).astype(kinds)
     return trials.sort_values(ROW_COLUMNS, key=natsort_keygen(), ignore_index=True)
-
-
-def _published_rows(folder: Path) -> tuple[list[str], list[Row]]:
-    """The header and rows of trials.csv, even after a spreadsheet has saved it."""
-    path = folder / "trials.csv"
-    if not path.exists():
-        return [], []
-    remedy = (
-        "move it away to have it written again" if has_store(folder) else "choose another folder"
-    )
-    try:
-        table = pd.read_csv(
-            path, sep=None, engine="python", dtype=str, na_filter=False, encoding="utf-8-sig"
-        )
-        if absent := [column for column in FORMAT_1_COLUMNS if column not in table]:
-            raise ValueError(f"it has no column {absent[0]}")
-        return list(table.columns), [
-            _parsed(r) for r in table.to_dict("records") if any(r.values())
-        ]
-    except (ValueError, csv.Error) as error:
-        raise InputError(f"{path} is not as ssctv wrote it ({error}); {remedy}") from error
-
-
-def _parsed(texts: dict[str, Any]) -> Row:
-    if any(map(pd.isna, texts.values())):
-        raise ValueError("a row is cut short")
-    # `csv_text` put an apostrophe before what looks like a formula.
-    row: Row = {key: re.sub(r"^'(?=[-+=@])", "", text) for key, text in texts.items() if text}
-    if not (row.keys() >= set(FORMAT_1_COLUMNS[:5]) and row.keys() & {"sce", "error"}):
-        raise ValueError("a row is incomplete")
-    for column in row.keys() & NUMBERS:
-        row[column] = NUMBERS[column](float(row[column].replace(",", ".")))
-    return current_cell(row)
-
-
-def _published_record(folder: Path) -> dict[str, Any]:
-    path = folder / "record.json"
-    if not path.exists():
-        return {}
-    try:
-        record = json.loads(path.read_bytes())
-        check_format(str(path), int(record["format"]))
-        return record | {"cells": [current_cell(cell) for cell in record["cells"]]}
-    except InputError:
-        raise
-    except (ValueError, KeyError, TypeError) as error:
-        raise InputError(f"{path} is not as ssctv wrote it; choose another folder") from error

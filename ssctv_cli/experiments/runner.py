@@ -1,6 +1,7 @@
 """Run the trials that a store lacks: first those that `tune` picks on, then the reported ones."""
 
 import logging
+import re
 from dataclasses import replace
 from statistics import fmean
 from typing import Any
@@ -106,10 +107,15 @@ def _complete(
                     for cell, outcome in zip(group, outcomes, strict=True):
                         store.add(cell.key, name, outcome.columns, outcome.labels)
                         if error := outcome.columns.get("error"):
-                            place = f"{cell.variant.name} on {cell.condition}, trial {name}"
-                            failures.append(f"{place}: {error}")
+                            failures.append(_failure_line(cell, name, error))
                     progress.update(len(group))
     return failures
+
+
+def _failure_line(cell: Cell, trial: str, error: str) -> str:
+    may_need_fill = not cell.variant.fill and re.search("NaN|LinAlgError", error)
+    hint = "; if it cannot take NaN, give it a `fill`" * bool(may_need_fill)
+    return f"{cell.variant.name} on {cell.condition}, trial {trial}: {error}{hint}"
 
 
 def _jobs(cells: list[Cell], store: Store) -> list[Job]:

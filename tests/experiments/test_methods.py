@@ -138,7 +138,7 @@ def test_a_method_that_refuses_holes_gets_the_mean_fill(run, experiment, mine, t
         ("X.flat[np.isnan(X).argmax()] = 9; return z, X", "restored values are NaN"),
         ("return KMeans(k).fit_predict(X @ X.T)", "contains NaN"),
         ("return KMeans(k).fit_predict(X - X.mean(0))", "contains NaN"),
-        ("return z + int(X.sum())", "NaN"),
+        ("return z + int(X.sum())", "if it cannot take NaN, give it a `fill`"),
     ],
 )
 def test_a_method_gets_no_score_that_it_did_not_earn(run, experiment, mine, trials, body, cause):

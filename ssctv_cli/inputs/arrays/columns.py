@@ -152,7 +152,7 @@ def _summary_at_end(data: Array) -> str | None:
     """Whether the last row is the "sum" or the "mean" of the others, whatever it is called."""
     if len(data) < 4:  # of three, the last may well be meant
         return None
-    some = few(data.T).T
+    some = np.nan_to_num(few(data.T).T, nan=np.nan, posinf=np.nan, neginf=np.nan)
     rest, last = pd.DataFrame(some[:-1]), some[-1]
     margin = _ROUNDING * rest.std().fillna(0).to_numpy()
     for what, rtol in {"sum": 1e-3, "mean": 1e-9}.items():  # a sum adds up its terms' rounding
