@@ -1,7 +1,6 @@
 """From a config to conditions: the trials that all of its methods share."""
 
 import logging
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cache
@@ -159,13 +158,16 @@ def _own_set(path: Path, config: Config, base: Path) -> ImageSet:
     source = config.labels if config.labels.lower() in OWN_TRUTH else str(base / config.labels)
     try:
         collection = open_input(path, Reading(**config.model_dump(include=_READING_KEYS)))
-    except InputError as error:  # the readers advise an option, where a config needs its key
-        flags = "|".join(f"--{key.replace('_', '-')}" for key in _READING_KEYS)
-        advice = re.sub(
-            flags, lambda flag: f"the key `{flag[0][2:].replace('-', '_')}`", str(error)
-        )
-        raise InputError(advice) from error
-    log.info("\n".join(collection.notes))
+    except InputError as error:
+        raise InputError(_with_keys(str(error))) from error
+    log.info(_with_keys("\n".join(collection.notes)))
     with located("labels"):
         labels = read_truth(source, path, collection.names, collection.labels)
     return replace(as_image_set(path, collection, config.name), labels=labels)
+
+
+def _with_keys(message: str) -> str:
+    """The readers advise an option, where a config needs its key."""
+    for key in _READING_KEYS:
+        message = message.replace(f"--{key.replace('_', '-')}", f"the key `{key}`")
+    return message

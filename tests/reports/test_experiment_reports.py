@@ -108,6 +108,11 @@ def test_odd_runs_still_get_their_report(written, trials):
     assert "<h1>" in read("report.html")
 
 
+def test_the_page_names_who_was_given_a_fill(written):
+    trials = joined([frame({"lsr": [1], "mine": [2]}, fill="knn"), frame({"tsc": [3]})])
+    assert "Given the knn fill: LSR; mine.<" in written(trials)("report.html")
+
+
 def test_the_papers_tables_hold_only_the_papers_damage(written):
     errors = [frame({"ssc-tv": [sce]}, damage=kind) for kind, sce in [("blocks", 1), ("salt", 9)]]
     assert "SCE-Mean,1.00\n" in written(joined(errors))("table1.csv")

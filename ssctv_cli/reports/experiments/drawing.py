@@ -105,15 +105,15 @@ class Plot:
     def _draw(self, axes: Axes, curves: list[Curve], looks: dict[str, dict]) -> None:
         longest_first = sorted((np.asarray(c.x) for c in curves if _is_text(c.x)), key=len)[::-1]
         texts = list(dict.fromkeys(text for x in longest_first for text in x))
+        n_points = sum(curve.x is not None for curve in curves)  # the level lines come last
         for i, curve in enumerate(curves):
             look, x = looks[curve.method], curve.x
             if x is None:
                 axes.axhline(curve.y[0], linestyle="--", linewidth=1, markersize=4, **look)
                 continue
             if texts:  # side by side, so that equal figures do not hide each other
-                x = np.array([texts.index(text) for text in x]) + 0.6 * (
-                    (i + 0.5) / len(curves) - 0.5
-                )
+                shift = 0.6 * ((i + 0.5) / n_points - 0.5)
+                x = np.array([texts.index(text) for text in x]) + shift
             axes.plot(x, curve.y, linewidth=0 if texts else 1.3, markersize=5, **look)
             if curve.spread is not None and np.isfinite(curve.spread).any():
                 ends = np.stack(

@@ -67,7 +67,7 @@ def _write_page(
     environment = Environment(loader=PackageLoader(__package__, "."), autoescape=True)
     environment.tests["bold"] = lambda cell: isinstance(cell, Bold)
     environment.globals |= {"measures": MEASURES, "titles": titles, "worse": WORSE}
-    fills = trials.dropna(subset="fill").groupby("method")["fill"].unique().to_dict()
+    fills = trials.dropna(subset="fill").groupby("fill")["method"].unique().to_dict()
     failures = trials[trials["sce"].isna()]
     page = environment.get_template("report.html").render(
         tables, trials=trials, fills=fills, failures=failures, plots=drawn, picture=picture
