@@ -16,6 +16,7 @@ from ssctv_cli.experiments.config import Config
 
 ROOT = Path(__file__).parents[1]
 LAYERS = ["core", "estimators", "files", "inputs", "datasets", "experiments", "reports", "commands"]
+CORE_LAYERS = ["solvers", "graphs", "shots", "motion", "repair", "damage", "auto"]
 
 
 def text(page):
@@ -65,8 +66,13 @@ def test_links_lead_somewhere():
             assert (page.parent / target).exists(), f"{page.name}: {target}"
 
 
-@pytest.mark.parametrize("layer", LAYERS)
-def test_imports_point_down(layer):
-    code = "".join(map(text, ROOT.glob(f"ssctv_cli/{layer}/**/*.py")))
-    imported = set(re.findall(r"(?:from|import) ssctv_cli\.(\w+)", code))
-    assert imported and not imported & set(LAYERS[LAYERS.index(layer) + 1 :])
+@pytest.mark.parametrize(
+    ("package", "layers"), [("ssctv_cli", LAYERS), ("ssctv_cli.core", CORE_LAYERS)]
+)
+def test_imports_point_down(package, layers):
+    folder = ROOT / package.replace(".", "/")
+    assert {path.parent.name for path in folder.glob("*/__init__.py")} == set(layers)
+    for place, layer in enumerate(layers):
+        code = "".join(map(text, folder.glob(f"{layer}/**/*.py")))
+        imported = set(re.findall(rf"(?:from|import) {package}\.(\w+)", code))
+        assert imported and not imported & set(layers[place + 1 :]), layer

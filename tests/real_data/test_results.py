@@ -9,27 +9,17 @@ RESULTS = Path(__file__).parents[2] / "results"
 
 @pytest.mark.parametrize("config", ["yale_L3", "usps_L3", "coil_L3"])
 def test_committed_rows_come_from_this_code(ssctv, real_data, tmp_path, config):
-    ssctv(
-        "run",
-        config,
-        "--trials",
-        2,
-        "--spa",
-        0.2,
-        "--jobs",
-        1,
-        "--out",
-        tmp_path,
-        "--data-dir",
-        real_data,
-    )
+    flags = ["--trials", 2, "--spa", 0.2, "--jobs", 1, "--out", tmp_path, "--data-dir", real_data]
+    ssctv("run", config, *flags)
     keys = ["dataset", "n_clusters", "spa", "trial", "method", "missing"]
     both = pd.read_csv(tmp_path / "trials.csv").merge(
         pd.read_csv(RESULTS / "table1/trials.csv"), on=keys
     )
     assert len(both) == 8
     np.testing.assert_allclose(both["psnr_x"], both["psnr_y"], atol=0.05)
-    assert (both["sce_x"] - both["sce_y"]).abs().median() < 0.01  # another BLAS may move a few
+    # Another BLAS rounds differently, which can move an image or two in one trial.
+    moved = (both["sce_x"] - both["sce_y"]).abs()
+    assert (moved > 0.01).sum() <= 1 and moved.max() < 1.1
 
 
 def test_figures(ssctv, real_data, tmp_path):
