@@ -1,3 +1,5 @@
+"""`ssctv demo`"""
+
 from pathlib import Path
 
 import click

@@ -1,3 +1,5 @@
+"""`ssctv motion`"""
+
 from pathlib import Path
 from typing import Any
 

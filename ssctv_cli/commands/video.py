@@ -1,3 +1,5 @@
+"""`ssctv video`"""
+
 from pathlib import Path
 from typing import Any
 

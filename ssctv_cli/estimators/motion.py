@@ -60,6 +60,7 @@ class MotionClustering(SubspaceClustering):
             super().fit((known - origin).reshape(rows.shape))
         filled = self.restored_.reshape(tracks.shape) + origin
         self.restored_ = np.where(gaps, filled, tracks).reshape(given)
+        self.holes_ = self.holes_.reshape(given)
         self.background_ = background_label(known, self.labels_)
         return self
 

@@ -85,7 +85,8 @@ class Gallery:
         if values.dtype == np.uint8 and (self.low, self.high) == (0, 255 * gain):
             return values
         scale = 255 / (self.high - self.low)
-        shown = np.multiply(values, gain * scale, dtype=np.float32)
+        with np.errstate(over="ignore"):  # a wild value is shown as black or white
+            shown = np.multiply(values, gain * scale, dtype=np.float32)
         shown += 0.5 - self.low * scale
         return np.fmin(np.fmax(shown, 0, out=shown), 255, out=shown).astype(np.uint8)
 

@@ -21,7 +21,7 @@ class Repairs:
 
     def __init__(self, collection: Collection, holes: Holes) -> None:
         if collection.missing_share == 1:
-            raise InputError("every value is missing")
+            raise InputError("every value is missing: marked as a hole, or even partly transparent")
         self.collection, self.holes = collection, holes
         self.wild = collection.wild_examples()
         self.found: float | None = None  # the share of unmarked damage, if it was searched for
@@ -48,8 +48,9 @@ class Repairs:
         if self.found is not None:
             summary["found"] = self.found
         if quality:
+            has_holes = collection.missing_share or self.found  # wild values are not repaired
             summary |= {
-                "expected_psnr": decibels(quality.expected_psnr),
+                "expected_psnr": decibels(quality.expected_psnr) if has_holes else None,
                 "no_donor": [names[i] for i in np.flatnonzero(quality.no_donor)],
                 "unseen": {names[i]: int(n) for i, n in enumerate(quality.unseen) if n},
             }

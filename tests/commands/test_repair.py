@@ -52,6 +52,12 @@ def test_both_commands_repair_alike_and_say_how_well(ssctv):
     ]
 
 
+def test_large_images_of_one_grey_are_filled_with_it(ssctv):
+    write_images(Path("in"), np.full_like(LARGE[:3], 7), LARGE_MISSING[:3])
+    ssctv("repair", "in", "--out", "out")
+    assert (pictures("out/restored") == 7).all()
+
+
 def test_a_geotiff_stack_comes_back_as_one(ssctv):
     wanted = np.int16(IMAGES[..., None] * [10, 8, 6, 4, 2])
     tags = [(33550, "d", 3, (30.0, 30.0, 0.0)), (42113, "s", 0, "-9999")]

@@ -20,6 +20,7 @@ def test_gaps_are_filled_despite_gross_errors():
     assert clustering_error(truth, model.labels_) == 0
     assert np.median(np.abs(model.restored_ - tracks)[gaps]) < 0.5
     np.testing.assert_array_equal(model.restored_[~gaps], damaged[~gaps])
+    np.testing.assert_array_equal(model.holes_, np.isnan(damaged))
 
 
 @pytest.mark.parametrize("count", [1, 3])

@@ -25,7 +25,8 @@ def working_copies(samples: Array, shape: Shape | None) -> tuple[Array, Shape | 
 
 def to_planes(pixels: Array, holes: Array) -> Array:
     """(h, w, c) pixels as (c, h, w) floats with NaN in the holes."""
-    planes = np.ascontiguousarray(np.moveaxis(pixels, 2, 0)).astype(np.float32)
+    with np.errstate(over="ignore"):  # the holes may hold anything
+        planes = np.ascontiguousarray(np.moveaxis(pixels, 2, 0)).astype(np.float32)
     np.copyto(planes, np.nan, where=np.moveaxis(np.atleast_3d(holes), 2, 0))
     return planes
 

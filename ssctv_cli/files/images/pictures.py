@@ -58,12 +58,12 @@ def read_picture(entry: Entry, place: tiff.Place | None = None) -> Picture:
 
 def write_picture(path: Path, picture: Picture) -> None:
     """Save losslessly, in the format of the path's suffix, into a folder that exists."""
-    pixels = picture.pixels
-    is_plain = pixels.dtype.kind == "u" and pixels.itemsize <= 2 and pixels.shape[2] <= 4
-    if suffix(path.name) in TIFF_SUFFIXES or not is_plain:  # as the misnamed original was
+    pixels, ending = picture.pixels, suffix(path.name)
+    is_shallow = pixels.dtype == "u1" or (pixels.dtype == "u2" and ending != ".bmp")
+    if ending in _ENCODERS and is_shallow and pixels.shape[2] <= 4:
+        path.write_bytes(_ENCODERS[ending](picture))
+    else:  # TIFF also takes what a misnamed original held beyond its suffix's format
         tiff.write(path, [picture])
-    else:
-        path.write_bytes(_ENCODERS[suffix(path.name)](picture))
 
 
 def output_names(names: list[str], kept: set[str] = LOSSLESS) -> list[str]:

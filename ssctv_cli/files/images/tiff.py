@@ -1,5 +1,6 @@
 """TIFF: stacks of pages, any depth, any number of bands, and tags such as GeoTIFF's."""
 
+import logging
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple
@@ -22,6 +23,8 @@ _DROPPED_TAGS = {*TIFF.TAG_FILTERED, *_STORAGE_TAGS, *range(512, 533), _ORIENTAT
 _WRITER_ARGUMENTS = {270: "description", 296: "resolutionunit", 305: "software"}
 _RESOLUTION = (282, 283)
 _MAX_CLASSIC_BYTES = 2**31  # of pixels; past 4 GiB, a file must be a BigTIFF
+# tifffile objects to no-data values as GDAL writes them, which `_no_data` reads well.
+logging.getLogger("tifffile").addFilter(lambda record: "GDAL_NODATA" not in record.getMessage())
 
 
 class Place(NamedTuple):

@@ -160,3 +160,13 @@ def test_netpbm_keeps_its_maximum(tmp_path, kind, white):
     )
     np.testing.assert_array_equal(read(path).pixels, values)
     assert rewritten(path).read_bytes().endswith(f"8 6\n{white}\n".encode() + values.tobytes())
+
+
+@pytest.mark.parametrize(
+    ("name", "shape", "kind"), [("thin.png", (3000, 1, 1), "u1"), ("deep.bmp", (6, 8, 3), "u2")]
+)
+def test_any_picture_that_was_read_can_be_written(tmp_path, name, shape, kind):
+    white = np.iinfo(kind).max
+    pixels = np.random.default_rng(0).integers(white, size=shape, dtype=kind)
+    write_picture(tmp_path / name, Picture(pixels, white))
+    np.testing.assert_array_equal(read(tmp_path / name).pixels, pixels)

@@ -86,7 +86,7 @@ class Stream:
         if np.isnan(ends).all():
             raise InputError("every value is missing")
         self.low = float(np.nanmin(ends))
-        self.span = float(np.nanmax(ends)) - self.low or 1e-30
+        self.span = float(np.nanmax(ends)) - self.low or 1.0
         self.planes -= self.low
         self.planes /= self.span
 
