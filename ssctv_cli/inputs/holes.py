@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from dataclasses import dataclass
-from functools import cached_property, reduce
+from functools import cached_property
 from os.path import splitext
 from pathlib import Path
 from unicodedata import normalize
@@ -14,14 +14,14 @@ from ssctv_cli.errors import InputError
 from ssctv_cli.files.arrays.names import named
 from ssctv_cli.files.arrays.variables import read_variables
 from ssctv_cli.files.images.listing import is_listing, suffix
-from ssctv_cli.files.images.picture import Picture
+from ssctv_cli.files.output import results_in
 from ssctv_cli.inputs.marking import has_value
+from ssctv_cli.inputs.masks import MaskPictures, marked
 from ssctv_cli.inputs.pages import Page, has_pages, open_pages
 from ssctv_cli.notation import dimensions
 
 MASK_NAMES = ("missing", "mask", "masks")
 _SUSPICIOUS_SHARE = 0.55  # a mask that hides more was probably made the other way round
-_NEAR_BLACK = 1 / 8  # of a mask's brightest value; a background up to this counts as zero
 
 
 @dataclass(frozen=True)
@@ -36,25 +36,18 @@ class Holes:
         """Which of the (..., bands) `pixels` have one of the stated values."""
         holes = np.zeros(pixels.shape, bool)
         for value in self.values:
-            if 1 not in (len(value), pixels.shape[-1]) and len(value) != pixels.shape[-1]:
+            if pixels.shape[-1] > 1 and len(value) not in (1, pixels.shape[-1]):
                 raise InputError(f"--missing-value needs 1 or {pixels.shape[-1]} numbers")
             holes |= has_value(pixels, value)
         return holes
 
-    def marked(self, values: Array, levels: tuple[float, float] | None = None) -> Array:
-        """The holes of a mask. A partly hidden pixel is missing, whichever way the mask is meant.
-
-        `levels` are the darkest and brightest value that such masks have, by default its own.
-        """
-        values = values if values.dtype.kind in "bu" else np.abs(values, dtype=float)
-        dark, bright = levels or _levels(values)
-        if self.marks == "observed":
-            return ~(values >= (bright or 1))
-        return ~(values <= (dark if dark <= _NEAR_BLACK * bright else 0))
+    def marked(self, values: Array) -> Array:
+        """The holes of a mask's `values`, whichever way the user means it."""
+        return marked(values, self.marks)
 
     def check_sense(self, share: float, source: object) -> None:
         """Refuse masks that hide most of everything, unless the user said what they mark."""
-        if self.marks is None and share > _SUSPICIOUS_SHARE:
+        if self.marks is None and share > _SUSPICIOUS_SHARE and not self._is_passed_back():
             raise InputError(
                 f"{source} marks {share:.0%} of the pixels as missing, so it seems inverted; say "
                 "what its non-zero pixels are with --mask-marks observed or --mask-marks missing"
@@ -71,7 +64,7 @@ class Holes:
         assert self.mask
         if not has_pages(self.mask):
             return self._stored[1]
-        masks = [_brightness(page.read()) for page in self._pages]
+        masks = [self._pictures.values(page.read()) for page in self._pages]
         if len({mask.shape for mask in masks}) > 1:
             raise InputError(f"the masks in {self.mask} differ in size")
         return masks[0] if len(masks) == 1 else np.stack(masks)
@@ -82,7 +75,7 @@ class Holes:
             return None
         if has_pages(self.mask) and (is_listing(self.mask) or len(self._pages) > 1):
             page = self._page_for(names, index)
-            holes, source = self._painted(page.read()), f"{page.name} of {self.mask}"
+            holes, source = self._pictures.holes(page.read()), f"{page.name} of {self.mask}"
         else:
             holes, source = self._marked_array, str(self.mask)
             if holes.ndim > 2:
@@ -112,27 +105,21 @@ class Holes:
             raise InputError(f"{self.mask} should hold one array, or one called `missing`")
         return name, arrays[name], "format" in variables
 
-    def _painted(self, picture: Picture) -> Array:
-        """The holes of one mask among many. One that has no two tones is read like the others."""
-        values = _brightness(picture)
-        dark, bright = _levels(values)
-        if self.marks == "observed" and not _has_transparency(picture):
-            is_two_tone = dark < bright and ((values == dark) | (values == bright)).all()
-            if not is_two_tone and self._style[1]:
-                return np.zeros(values.shape, bool)  # holes are erased, and here nothing is
-        return self.marked(values, self._style[0] if dark == bright != 0 else (dark, bright))
-
-    @cached_property
-    def _style(self) -> tuple[tuple[float, float], bool]:
-        """The levels of all the masks together, and whether any has transparency."""
-        pictures = (page.read() for page in self._pages)
-        styles = np.array([(*_levels(_brightness(p)), _has_transparency(p)) for p in pictures])
-        return (styles[:, 0].min(), styles[:, 1].max()), bool(styles[:, 2].any())
+    def _is_passed_back(self) -> bool:
+        """Whether the masks are a result of ssctv, such as those of --find-holes."""
+        if self.mask is None:
+            return False
+        mask = self.mask.resolve()
+        return any(path.is_relative_to(mask) for path in results_in(mask.parent))
 
     @cached_property
     def _pages(self) -> list[Page]:
         assert self.mask
         return open_pages(self.mask)[0]
+
+    @cached_property
+    def _pictures(self) -> MaskPictures:
+        return MaskPictures(self._pages, self.marks)
 
     @cached_property
     def _by_stem(self) -> dict[str, list[Page]]:
@@ -160,7 +147,8 @@ class Holes:
         found = next((self._by_stem[key] for key in keys if key in self._by_stem), [])
         found = [page for page in found if page.name == name] or found
         if len(found) != 1:
-            raise InputError(f"{self.mask} has {len(found) or 'no'} mask(s) for {name}")
+            rule = "a mask has its image's name, with any image suffix"
+            raise InputError(f"{self.mask} has {len(found) or 'no'} mask(s) for {name}; {rule}")
         return found[0]
 
     def _check_count(self, masks: int, images: int) -> None:
@@ -182,22 +170,3 @@ def fold(name: str) -> str:
 def stem(name: str) -> str:
     """The folded name without its suffix."""
     return splitext(fold(name))[0]
-
-
-def _levels(values: Array) -> tuple[float, float]:
-    return float(np.fmin.reduce(values, None)), float(np.fmax.reduce(values, None))
-
-
-def _has_transparency(picture: Picture) -> bool:
-    return picture.alpha is not None and bool(picture.alpha.min() < picture.white)
-
-
-def _brightness(picture: Picture) -> Array:
-    """A mask's (h, w) values. It may be painted in any colour, even on a transparent layer."""
-    if picture.alpha is not None and _has_transparency(picture):
-        return picture.alpha
-    values = reduce(np.maximum, np.moveaxis(picture.pixels, 2, 0))
-    dark, bright = _levels(values)
-    if picture.is_lossy and dark < bright:  # compression leaves ripples around every edge
-        return (values > (dark + bright) / 2) * np.uint8(255)
-    return values

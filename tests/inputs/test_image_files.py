@@ -1,5 +1,7 @@
 """Folders, stacks and their masks give the right samples and the right holes."""
 
+from io import BytesIO
+
 import numpy as np
 import pytest
 import tifffile
@@ -47,6 +49,64 @@ def test_masks_leave_an_intact_image_alone(tmp_path, masks, name, marks):
     np.testing.assert_array_equal(np.isnan(found.samples), MISSING)
 
 
+def test_ripples_are_no_holes_even_in_a_png(tmp_path):
+    def once_jpeg(mask):
+        Image.fromarray(mask).save(file := BytesIO(), "JPEG", quality=80)
+        return np.asarray(Image.open(file))
+
+    folder = write_images(tmp_path / "masks", np.stack([once_jpeg(mask) for mask in MASKS]))
+    found = opened(write_images(tmp_path / "in", IMAGES), mask=folder)
+    np.testing.assert_array_equal(np.isnan(found.samples), MISSING)
+
+
+def test_a_soft_edge_without_mid_tones_is_no_ripple(tmp_path):
+    edge = np.zeros(IMAGES.shape[1])
+    edge[2:9] = 0.1, 0.3, 0.9, 1, 0.95, 0.8, 0.2
+    mask = np.uint8(255 * np.outer(edge, edge))
+    Image.fromarray(mask).save(tmp_path / "mask.png")
+    found = opened(write_images(tmp_path / "in", IMAGES), mask=tmp_path / "mask.png")
+    np.testing.assert_array_equal(np.isnan(found.samples[0]), mask > 0)
+
+
+def test_a_negative_mask_value_marks_a_hole(tmp_path):
+    folder = write_tiffs(tmp_path / "masks", -np.int16(MISSING))
+    found = opened(write_images(tmp_path / "in", IMAGES), mask=folder)
+    np.testing.assert_array_equal(np.isnan(found.samples), MISSING)
+
+
+def test_a_hole_that_is_erased_from_a_white_on_black_mask_is_gone(tmp_path):
+    folder, wanted = write_images(tmp_path / "masks", MASKS), MISSING.copy()
+    Image.fromarray(np.dstack([MASKS[0], ~MASKS[0]])).save(folder / "0.png")
+    wanted[0] = False
+    found = opened(write_images(tmp_path / "in", IMAGES), mask=folder)
+    np.testing.assert_array_equal(np.isnan(found.samples), wanted)
+
+
+def test_masks_that_were_written_as_results_never_seem_inverted(tmp_path):
+    damaged = opened(write_images(tmp_path / "in", IMAGES, ~MISSING))
+    with staged_results(tmp_path / "out", "repair") as staging:
+        damaged.write_holes(staging)
+    found = opened(tmp_path / "in", mask=tmp_path / "out/holes")
+    np.testing.assert_array_equal(np.isnan(found.samples), ~MISSING)
+
+
+def test_32_bit_counts_have_no_white(tmp_path):
+    assert opened(write_tiffs(tmp_path / "in", np.uint32(IMAGES))).white is None
+
+
+def test_the_least_float_is_read_quietly_as_no_data(tmp_path, caplog):
+    images = np.where(MISSING, np.finfo(np.float32).min, IMAGES)
+    folder = write_tiffs(tmp_path / "in", images, extratags=[(42113, "s", 0, "-3.4028235e+38")])
+    np.testing.assert_array_equal(np.isnan(opened(folder).samples), MISSING)
+    assert not caplog.records
+
+
+def test_a_wild_value_beyond_float32_is_named_as_it_is(tmp_path):
+    images = IMAGES / 255
+    images[2, 0, 0] = -1e300
+    assert opened(write_tiffs(tmp_path / "in", images)).wild_examples() == {"2.tif": -1e300}
+
+
 @pytest.mark.parametrize("masks", ["stack", "folder"])
 def test_the_pages_of_a_stack_take_their_masks_in_order(tmp_path, masks):
     tifffile.imwrite(tmp_path / "in.tif", IMAGES)
@@ -66,6 +126,12 @@ def test_no_data_and_stated_values_are_holes_band_by_band(tmp_path, bands):
     folder = write_tiffs(tmp_path / "in", images, extratags=[(42113, "s", 0, "-9999")], **layout)
     found = opened(folder, values=((-1,), (-2,)))
     np.testing.assert_array_equal(found.samples, np.where(images < 0, np.nan, images))
+
+
+@pytest.mark.parametrize(("name", "is_noted"), [("{}.jpg", True), ("{}.png", False)])
+def test_a_stated_value_in_lossy_images_gets_a_note(tmp_path, name, is_noted):
+    found = opened(write_images(tmp_path, IMAGES * ~MISSING, name=name), values=((0,),))
+    assert ("give --mask" in found.notes[-1]) == is_noted
 
 
 def test_one_number_is_a_shade_in_colour_images():
