@@ -12,6 +12,7 @@ import numpy as np
 from ssctv_cli.core.motion.tracking import track_points
 from ssctv_cli.core.shots.splitting import find_shots
 from ssctv_cli.core.types import Array
+from ssctv_cli.core.wild import wild_values
 from ssctv_cli.errors import InputError
 from ssctv_cli.files.video import USUAL_RATE, is_video, open_video
 from ssctv_cli.inputs.frames import SMALL_PIXELS, size_within, with_progress
@@ -79,8 +80,7 @@ def _from_pictures(path: Path) -> Footage:
     first = pages[0].read().pixels
     full_size = first.shape[0], first.shape[1]
     size = size_within(*full_size, _PIXELS)
-    # Deep pictures seldom use their whole range, so the first frame sets it.
-    low, high = (0, 255) if first.dtype == np.uint8 else np.nanquantile(first * 1.0, [0, 1])
+    low, high = _shown_range(first)
 
     def frames() -> Iterator[Array]:
         for page in pages:
@@ -93,6 +93,14 @@ def _from_pictures(path: Path) -> Footage:
 
     notes = [f"Skipped {len(skipped)} file(s) that are not images"] * bool(skipped)
     return Footage(path, frames, size, full_size, USUAL_RATE, notes)
+
+
+def _shown_range(first: Array) -> tuple[float, float]:
+    """Deep pictures seldom use their whole range, so the first frame's tame values set it."""
+    if first.dtype == np.uint8:
+        return 0, 255
+    tame = first[~wild_values(first)]
+    return float(np.fmin.reduce(tame)), float(np.fmax.reduce(tame))
 
 
 def _resized(frame: Array, size: tuple[int, int]) -> Array:

@@ -64,11 +64,12 @@ def read_video_frames(path: Path) -> SmallFrames:
 
 
 def read_picture_frames(path: Path, holes: "Holes") -> SmallFrames:
-    """Read a folder or array of frames, and fill its holes."""
+    """Read a folder or array of frames at the working size, and fill its holes."""
     from ssctv_cli.inputs.collection import Reading
     from ssctv_cli.inputs.opening import open_input
 
-    frames = open_input(path, Reading(holes=holes), lambda n, _: _check_length(path, n)).samples
+    collection = open_input(path, Reading(holes=holes), lambda n, _: _check_length(path, n))
+    frames = collection.small_copies()
     if frames.ndim < 3:
         raise InputError(f"{path} must hold frames as (n, h, w) or (n, h, w, channels)")
     return SmallFrames(filled_bytes(frames.reshape(*frames.shape[:3], -1)), None)
@@ -76,8 +77,6 @@ def read_picture_frames(path: Path, holes: "Holes") -> SmallFrames:
 
 def filled_bytes(frames: Array) -> Array:
     """(n, h, w, channels) frames in any unit, with NaN in their holes, as whole uint8 frames."""
-    if np.isinf(frames).any():
-        raise InputError("the frames hold an infinity; mark missing pixels with NaN")
     low, high = float(np.fmin.reduce(frames, None)), float(np.fmax.reduce(frames, None))
     whole = np.zeros(frames.shape, np.uint8)
     for chunk in np.array_split(np.arange(len(frames)), -(-len(frames) // _CHUNK)):

@@ -5,6 +5,7 @@ from math import prod
 from pathlib import Path
 
 from ssctv_cli.core.repair.pyramid import WORKING_PIXELS
+from ssctv_cli.errors import InputError
 from ssctv_cli.inputs.array_file import ArrayFile
 from ssctv_cli.inputs.collection import Collection, Reading
 from ssctv_cli.inputs.image_files import ImageFiles
@@ -18,9 +19,14 @@ def open_input(
 
     `check_size` may refuse the number of images before any is decoded.
     """
-    if not has_pages(path):
-        return ArrayFile(path, reading, check_size)
-    pages, skipped = open_pages(path, [reading.holes.mask] if reading.holes.mask else [])
-    if check_size:
-        check_size(len(pages), prod(reading.shape or [WORKING_PIXELS]))
-    return ImageFiles(pages, skipped, reading)
+    collection: Collection
+    if has_pages(path):
+        pages, skipped = open_pages(path, [reading.holes.mask] if reading.holes.mask else [])
+        if check_size:
+            check_size(len(pages), prod(reading.shape or [WORKING_PIXELS]))
+        collection = ImageFiles(pages, skipped, reading)
+    else:
+        collection = ArrayFile(path, reading, check_size)
+    if collection.missing_share == 1:
+        raise InputError("every value is missing: marked as a hole, or even partly transparent")
+    return collection

@@ -7,7 +7,6 @@ import numpy as np
 
 from ssctv_cli.core.repair.full_size import Quality
 from ssctv_cli.core.types import Array
-from ssctv_cli.errors import InputError
 from ssctv_cli.inputs.collection import Collection
 from ssctv_cli.inputs.holes import Holes
 from ssctv_cli.reports.gallery import Gallery
@@ -20,8 +19,6 @@ class Repairs:
     """The record of one collection's holes, filled in step by step."""
 
     def __init__(self, collection: Collection, holes: Holes) -> None:
-        if collection.missing_share == 1:
-            raise InputError("every value is missing: marked as a hole, or even partly transparent")
         self.collection, self.holes = collection, holes
         self.wild = collection.wild_examples()
         self.found: float | None = None  # the share of unmarked damage, if it was searched for

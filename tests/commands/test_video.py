@@ -1,6 +1,7 @@
 import subprocess
 import sys
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -34,6 +35,19 @@ def test_a_folder_with_holes(ssctv, tmp_path):
     write_images(tmp_path / "frames", FRAMES, Damage(0.2).draw("pans", FRAMES.shape))
     assert ssctv("video", "frames", "--out", "out").exit_code == 0
     assert list(pd.read_csv("out/segments.csv")["start"]) == [0, 25, 31]
+
+
+def test_a_wild_value_hides_no_cut(ssctv):
+    frames = FRAMES / 255
+    frames[3, 4, 4] = -9999
+    np.save("frames.npy", frames)
+    assert ssctv("video", "frames.npy", "--out", "out").exit_code == 0
+    assert list(pd.read_csv("out/segments.csv")["start"]) == [0, 25, 31]
+
+
+def test_frames_that_show_nothing_are_refused(ssctv):
+    np.save("frames.npy", FRAMES * np.nan)
+    assert_refused(ssctv("video", "frames.npy", "--out", "out"), "every value is missing")
 
 
 def test_no_slow_library_is_loaded(tmp_path):

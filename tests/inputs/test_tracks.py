@@ -1,10 +1,12 @@
 import numpy as np
 import pandas as pd
 import pytest
+import tifffile
 from scipy.io import savemat
 
 from samples import rigid_tracks
 from ssctv_cli.errors import InputError
+from ssctv_cli.inputs.footage import open_footage
 from ssctv_cli.inputs.tracks import read_tracks
 
 TRACKS = rigid_tracks((9, 6), frames=8)[0]
@@ -56,3 +58,11 @@ def test_every_form_of_table(tmp_path):
     whole.assign(x=x * SEEN.ravel(), y=y * SEEN.ravel()).to_csv(tmp_path / "zeros.csv", index=False)
     for path in tmp_path.iterdir():
         np.testing.assert_allclose(read_tracks(path).points, WITH_GAPS, err_msg=path.name)
+
+
+def test_no_data_values_leave_the_frames_their_contrast(tmp_path):
+    frame = np.linspace(0, 1, 400, dtype=np.float32).reshape(20, 20)
+    frame[5:9, 5:9] = -9999
+    tifffile.imwrite(tmp_path / "frames.tif", [frame, frame])
+    shown = next(open_footage(tmp_path / "frames.tif").frames())
+    assert (shown[0, 0, 0], shown[-1, -1, 0]) == (0, 255)
