@@ -21,14 +21,17 @@ class Commands(click.Group):
     """Each command is the function of its own name in the module of its own name."""
 
     def list_commands(self, ctx: click.Context) -> list[str]:
+        """The names, found without importing anything."""
         return COMMANDS
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        """Import only the command that was asked for."""
         if cmd_name not in COMMANDS:
             return None
         return getattr(import_module(f"ssctv_cli.commands.{cmd_name}"), cmd_name)
 
     def invoke(self, ctx: click.Context) -> Any:
+        """Turn the errors that a user can fix into one line."""
         try:
             return super().invoke(ctx)
         except BrokenPipeError:

@@ -18,6 +18,7 @@ from ssctv_cli.errors import InputError
 from ssctv_cli.estimators.base import SubspaceClustering, blank_samples, fill_blanks
 from ssctv_cli.estimators.checks import check_choice, read_samples
 from ssctv_cli.estimators.finding import with_found_holes
+from ssctv_cli.estimators.layout import without_wild_values
 
 MAX_VALUES = 2**30
 
@@ -50,10 +51,12 @@ class AutoSSC(OneToOneFeatureMixin, TransformerMixin, SubspaceClustering):
         self.random_state = random_state
 
     def check_parameters(self) -> None:
+        """Refuse an unknown view."""
         check_choice("view", self.view, ["auto", *VIEWS])
         check_choice("find_holes", self.find_holes, [False, True])
 
     def check_size(self, n_samples: int, n_features: int) -> None:
+        """Refuse by the number of values, since no matrix of all pairs is made."""
         if n_samples * n_features > MAX_VALUES:
             raise InputError(
                 f"AutoSSC takes at most {MAX_VALUES:,} values, and {n_samples:,} x {n_features:,} "
@@ -102,9 +105,9 @@ class AutoSSC(OneToOneFeatureMixin, TransformerMixin, SubspaceClustering):
         rows, given_shape, _ = read_samples(self, X, self._layout.image_shape, reset=False)
         if self.find_holes:
             rows = with_found_holes(rows, self._layout.image_shape, self._restored_rows())
-        samples = self._layout.to_solver(rows)
+        samples = self._layout.to_solver(without_wild_values(rows, bool(self._layout.plane)))
         blanks = blank_samples(samples, self._layout)
-        fill_blanks(samples, blanks, self._mean)
+        fill_blanks(samples, blanks, self._mean, self._layout)
         return rows, given_shape, samples, blanks
 
     def transform(self, X: Any) -> Array:

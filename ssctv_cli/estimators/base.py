@@ -113,7 +113,7 @@ class SubspaceClustering(ClusterMixin, BaseEstimator):
 
         self._spread_over_copies(expression, cut, usable, row, len(rows))
         self._mean = expression.filled.mean(axis=0)
-        fill_blanks(samples, self.flagged_, self._mean)
+        fill_blanks(samples, self.flagged_, self._mean, layout)
         samples[usable] = expression.filled[row]
         self.restored_ = layout.restore(rows, samples).reshape(given_shape)
         if expression.cleaned is not None:
@@ -173,16 +173,20 @@ class SubspaceClustering(ClusterMixin, BaseEstimator):
 
 def blank_samples(samples: Array, layout: Layout) -> dict[int, str]:
     """The samples that show nothing to cluster by, each with the reason."""
-    low, high = np.fmin.reduce(samples, axis=1), np.fmax.reduce(samples, axis=1)
-    flat = (low == high) & ((high == 0) | (layout.plane is not None))
+    planes = samples.reshape(len(samples), layout.channels, -1)
+    low, high = np.fmin.reduce(planes, axis=2), np.fmax.reduce(planes, axis=2)
+    is_empty = np.isnan(low)
+    is_flat = (low == high) & ((high == 0) | (layout.plane is not None))
     return {
-        int(i): "constant" if flat[i] else "wholly missing"
-        for i in np.flatnonzero(flat | np.isnan(low))
+        int(i): "wholly missing" if is_empty[i].all() else "constant"
+        for i in np.flatnonzero((is_flat | is_empty).all(axis=1))
     }
 
 
-def fill_blanks(samples: Array, blanks: dict[int, str], mean: Array) -> None:
-    """In place: a mostly observed constant sample stays constant; the others take the mean."""
+def fill_blanks(samples: Array, blanks: dict[int, str], mean: Array, layout: Layout) -> None:
+    """In place: a mostly observed constant band stays constant; the others take the mean."""
     for i in blanks:
-        holes = np.isnan(samples[i])
-        samples[i] = samples[i][~holes][0] if holes.mean() < 0.5 else mean
+        bands = (np.split(row, layout.channels) for row in (samples[i], mean))
+        for band, typical in zip(*bands, strict=True):
+            holes = np.isnan(band)
+            band[:] = band[~holes][0] if holes.mean() < 0.5 else typical

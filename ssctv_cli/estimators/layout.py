@@ -56,7 +56,7 @@ def solver_samples(rows: Array, image_shape: tuple[int, ...] | None) -> tuple[La
     The darkest value of a set of images is black, whatever its range; vectors keep their zero.
     Neither wild values nor constant samples set that range, so that they spoil no other sample.
     """
-    rows = _without_wild_values(rows, image_shape is not None)
+    rows = without_wild_values(rows, image_shape is not None)
     lows, highs = np.fmin.reduce(rows, axis=1), np.fmax.reduce(rows, axis=1)
     if np.isnan(lows).all():
         raise InputError("every value is missing")
@@ -67,7 +67,7 @@ def solver_samples(rows: Array, image_shape: tuple[int, ...] | None) -> tuple[La
     return layout, layout.to_solver(rows)
 
 
-def _without_wild_values(rows: Array, are_images: bool) -> Array:
+def without_wild_values(rows: Array, are_images: bool) -> Array:
     """`rows` with holes in place of their wild values."""
     wild = wild_values(rows, are_images)
     if not wild.any():

@@ -134,3 +134,22 @@ def test_two_similar_classes_are_parted_and_not_a_tight_group_from_the_rest():
     images = digits.images[chosen]
     damaged = with_holes(images, np.random.default_rng(0).random(images.shape) < 0.2)
     assert clustering_error(digits.target[chosen], AutoSSC(2).fit_predict(damaged)) < 10
+
+
+@pytest.mark.filterwarnings("ignore:.*far outside")
+def test_a_wild_value_in_a_new_image_spoils_none_of_its_repair():
+    images, missing, _ = balls(3, 30)
+    damaged = with_holes(images, missing)
+    model, new = AutoSSC(3).fit(damaged[::2]), damaged[1::2].copy()
+    new[~missing[1::2] & (np.indices(new.shape).sum(axis=0) == 25)] = -9999
+    assert psnr(images[1::2], model.transform(new), missing[1::2], 255) > 25
+
+
+def test_an_image_of_one_colour_is_flagged_and_keeps_it():
+    images, missing, _ = balls()
+    colour = images[..., None] * np.array([1, 0.8, 0.5])
+    colour[7] = (255, 0, 0)
+    colour[7, :4, :4] = np.nan
+    model = AutoSSC(3).fit(with_holes(colour, missing))
+    assert model.flagged_ == {7: "constant"}
+    np.testing.assert_allclose(model.restored_[7], np.tile([255, 0, 0], (20, 20, 1)), atol=1e-3)
