@@ -11,6 +11,8 @@ from ssctv_cli.estimators.registry import METHODS
 _NOT_CAPITALS = {
     "ssc-auto": "SSC-Auto",
     "ssc-tv-printed": "SSC-TV-printed",
+    "ssc-outliers": "SSC-outliers",
+    "lrsc-outliers": "LRSC-outliers",
     "ensc": "EnSC",
     "kmeans": "k-means",
     "spectral": "Spectral",

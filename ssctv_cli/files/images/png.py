@@ -49,7 +49,7 @@ def encode(picture: Picture) -> bytes:
     pixels = picture.pixels if picture.alpha is None else np.dstack([picture.pixels, picture.alpha])
     pixels = pixels.ravel().reshape(pixels.shape)  # the encoder minds the strides even of 1 band
     room = 2 * (pixels.nbytes + len(pixels)) + 1024  # the encoder's own guess forgets a byte a row
-    raw = memoryview(imagecodecs.png_encode(pixels, level=1, out=np.empty(room, np.uint8), **_FAST))
+    raw = memoryview(imagecodecs.png_encode(pixels, level=1, out=room, **_FAST))
     return b"".join([raw[:_HEADER_END], *picture.metadata.get("png", ()), raw[_HEADER_END:]])
 
 
