@@ -134,4 +134,4 @@ class Space:
             (weights.ravel(), (np.indices(linked.shape)[0].ravel(), labels[linked].ravel()))
         )
         seen_before = 1 - cosines[:, 0] < 0.02 * self._distance
-        return np.where(seen_before, labels[columns[:, 0]], votes.argmax(axis=1))
+        return np.where(seen_before, labels[columns[:, 0]], np.ravel(votes.argmax(axis=1)))

@@ -123,8 +123,10 @@ def test_tiff_colours_agree_with_pillow(tmp_path, mode, compression):
     if mode in ("PA", "LA", "RGBA"):
         image.putalpha(Image.fromarray(RGB[..., 0] > 99))
     image.save(path := tmp_path / "a.tif", compression=compression)
-    with Image.open(path) as image:
-        shown = np.asarray(image.convert("RGBA" if mode.endswith("A") else "RGB"), int)
+    if compression == "jpeg":  # it is lossy, so the file shows something else than the image
+        with Image.open(path) as saved:
+            image = saved.copy()
+    shown = np.asarray(image.convert("RGBA" if mode.endswith("A") else "RGB"), int)
     for picture in (read(path), read(rewritten(path))):
         assert np.abs(picture.pixels - shown[..., :3]).max() <= 1
         assert (picture.alpha is None) == (shown.shape[2] == 3)
