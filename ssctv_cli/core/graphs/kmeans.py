@@ -8,16 +8,17 @@ import numpy as np
 from ssctv_cli.core.jit import kernel
 from ssctv_cli.core.types import Array
 
+_RESTARTS = 20
 _MAX_ITER = 50
 
 
-def kmeans(points: Array, count: int, seed: int, restarts: int = 20) -> Array:
-    """The labels with the least inertia among `restarts` runs.
+def kmeans(points: Array, count: int, seed: int) -> Array:
+    """The labels with the least inertia among several runs.
 
     Most start from k-means++ seeds. Every third starts from the points farthest apart, which
     gives each cluster a seed even where there are dozens.
     """
-    draws = np.random.default_rng(seed).random((restarts, count))
+    draws = np.random.default_rng(seed).random((_RESTARTS, count))
     columns = np.ascontiguousarray(points.T, dtype=np.float32)
     return min(
         (_lloyd(columns, draw, i % 3 == 0) for i, draw in enumerate(draws)), key=lambda run: run[0]

@@ -28,13 +28,9 @@ def cut_graph(graph: Matrix, count: int, features: Array, seed: int) -> Cut:
     elif n_components >= count and np.bincount(component).min() > 1:
         labels = join_components(component, features, count)
     else:
-        labels = embedding_labels(leading_eigenpairs(graph, count)[1], count, seed)
+        embedding = unit_rows(leading_eigenpairs(graph, count)[1])
+        labels = by_first_appearance(kmeans(embedding, count, seed))
     return Cut(graph, labels)
-
-
-def embedding_labels(vectors: Array, count: int, seed: int, restarts: int = 20) -> Array:
-    """k-means on the rows of the eigenvectors, scaled to unit length."""
-    return by_first_appearance(kmeans(unit_rows(vectors), count, seed, restarts))
 
 
 def by_first_appearance(labels: Array) -> Array:

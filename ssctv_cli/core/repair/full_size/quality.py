@@ -32,11 +32,6 @@ class Quality:
         """Of images without holes."""
         return cls(None, np.full(count, np.nan), np.zeros(count, bool), np.zeros(count, int))
 
-    def of_first(self, count: int) -> "Quality":
-        """Of the first images, if the others have no holes."""
-        parts = (self.image_psnr, self.no_donor, self.unseen)
-        return Quality(self.expected_psnr, *(part[:count] for part in parts))
-
     def grouped(self, owners: Array, missing: Array) -> "Quality":
         """Of the images whose bands these were: band k, of `owners[k]`, lacks `missing[k]`."""
         errors = np.nan_to_num(10 ** (-self.image_psnr / 10)) * missing
