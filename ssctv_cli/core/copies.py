@@ -33,9 +33,10 @@ def merge_copies(samples: Array) -> tuple[Array, Array]:
     spread = glimpse.var(axis=0, dtype=float) + 1e-12
     probes = rng.choice(len(spread), (_PROBES, _PROBE_SIZE), p=spread / spread.sum())
     keeper = np.arange(len(distinct))
-    for keys in _probe(distinct, probes, rng.uniform(1, 2, _PROBE_SIZE)):
-        seen = np.flatnonzero(keys == keys)
-        _merge_runs(distinct, seen[np.argsort(keys[seen])], keys, keeper)
+    keys = np.empty((_PROBES, len(distinct)))
+    _probe(distinct, probes, rng.uniform(1, 2, _PROBE_SIZE), keys)
+    for key, order in zip(keys, keys.argsort(axis=1), strict=True):
+        _merge(distinct, key, order, keeper)
     while (keeper != keeper[keeper]).any():
         keeper = keeper[keeper]
     kept, merged_row = np.unique(keeper, return_inverse=True)
@@ -56,67 +57,58 @@ def _fingerprints(samples: Array, weights: Array) -> Array:
 
 
 @kernel
-def _probe(samples: Array, probes: Array, weights: Array) -> Array:
-    """A key a probe and sample; NaN where the probe hits a hole or only flat background."""
-    keys = np.empty((len(probes), len(samples)))
+def _probe(samples: Array, probes: Array, weights: Array, keys: Array) -> None:
+    """A key a probe and sample; infinite where the probe hits a hole or only flat background."""
     for i in range(len(samples)):
         for q in range(len(probes)):
             key, varies = 0.0, False
             for t in range(probes.shape[1]):
                 key += weights[t] * samples[i, probes[q, t]]
                 varies |= samples[i, probes[q, t]] != samples[i, probes[q, 0]]
-            keys[q, i] = key if varies else np.nan
-    return keys
+            keys[q, i] = key if varies and key == key else np.inf  # NaN would be slow to sort
 
 
 @kernel
-def _merge_runs(samples: Array, order: Array, keys: Array, keeper: Array) -> None:
-    """Join the copies among neighbours in `order`. `keeper` leads each to the one that stays."""
-    for t in range(1, len(order)):
-        i, j = order[t - 1], order[t]
-        if keys[i] != keys[j]:
+def _merge(samples: Array, keys: Array, order: Array, keeper: Array) -> None:
+    """Join the copies among neighbours in `order`. `keeper` leads each to the one that stays.
+
+    Copies are equal wherever both are observed, and that covers a fair part of what each shows.
+    Different samples agree by chance where they have few levels and few edges, so the shared part
+    must also have detail, in bits: its changes of value x log2(its different values).
+    """
+    levels = np.zeros(_MOST_LEVELS)
+    for place in range(1, len(order)):
+        i, j = order[place - 1], order[place]
+        if not keys[i] == keys[j] < np.inf:
             continue
         while keeper[i] != i:
             i = keeper[i]
         while keeper[j] != j:
             j = keeper[j]
-        if i != j and _same(samples[i], samples[j]):
-            i, j = min(i, j), max(i, j)
-            keeper[j] = i
-            for p in range(samples.shape[1]):
-                if samples[i, p] != samples[i, p]:
-                    samples[i, p] = samples[j, p]
-
-
-@kernel
-def _same(a: Array, b: Array) -> bool:
-    """Equal wherever both are observed, and that covers a fair part of what each one shows."""
-    shared, only_a, only_b = 0.0, 0.0, 0.0
-    for p in range(len(a)):
-        if a[p] == b[p]:
-            shared += a[p] ** 2
-        elif a[p] == a[p] and b[p] == b[p]:
-            return False
-        elif a[p] == a[p]:
-            only_a += a[p] ** 2
-        elif b[p] == b[p]:
-            only_b += b[p] ** 2
-    return 3 * shared >= max(only_a, only_b) and _shared_detail(a, b) >= _MIN_DETAIL
-
-
-@kernel
-def _shared_detail(a: Array, b: Array) -> float:
-    """Roughly the bits on which both agree: changes of value x log2(different values).
-
-    Different samples agree by chance where they have few levels and few edges.
-    """
-    levels, n_levels = np.empty(_MOST_LEVELS, a.dtype), 0
-    changes, last = -1, np.nan
-    for p in range(len(a)):
-        if a[p] == b[p] and a[p] != last:
-            changes, last, is_new = changes + 1, a[p], n_levels < _MOST_LEVELS
-            for t in range(n_levels):
-                is_new &= levels[t] != last
-            if is_new:
-                levels[n_levels], n_levels = last, n_levels + 1
-    return changes * np.log2(max(n_levels, 1))
+        i, j = (i, j) if i < j else (j, i)
+        shared = only_a = only_b = 0.0
+        changes, n_levels, last = -1, 0, np.nan
+        for p in range(samples.shape[1]):
+            a, b = samples[i, p], samples[j, p]
+            if i == j or a < b or b < a:
+                break
+            if a != b:
+                only_a, only_b = (
+                    only_a + (a * a if a == a else 0),
+                    only_b + (b * b if b == b else 0),
+                )
+                continue
+            shared += a * a
+            if a != last:
+                changes, last, t = changes + 1, a, 0
+                while t < n_levels and levels[t] != a:
+                    t += 1
+                if t == n_levels < _MOST_LEVELS:
+                    levels[t], n_levels = a, n_levels + 1
+        else:
+            is_covered = 3 * shared >= only_a and 3 * shared >= only_b
+            if is_covered and n_levels and changes * np.log2(n_levels) >= _MIN_DETAIL:
+                keeper[j] = i
+                for p in range(samples.shape[1]):
+                    if samples[i, p] != samples[i, p]:
+                        samples[i, p] = samples[j, p]

@@ -1,5 +1,7 @@
 """Filters for stacks of small images, as matrix products. Images are (n, bands, height, width)."""
 
+from functools import lru_cache
+
 import numpy as np
 
 from ssctv_cli.core.types import Array, Shape
@@ -22,16 +24,16 @@ def blur(planes: Array, sigma: float, size: Shape | None = None) -> Array:
     """Blur the last two axes with a Gaussian and, given a `size`, resample them."""
     height, width = planes.shape[-2:]
     rows, columns = size or (height, width)
-    across = planes.reshape(-1, width) @ _gaussian(width, columns, sigma).T
-    return _gaussian(height, rows, sigma) @ across.reshape(*planes.shape[:-1], columns)
+    return _gaussian(height, rows, sigma).T @ planes @ _gaussian(width, columns, sigma)
 
 
+@lru_cache(32)
 def _gaussian(size: int, samples: int, sigma: float) -> Array:
     """The matrix that blurs a line of `size` pixels and reads it at `samples` even places."""
     places = (np.arange(samples) + 0.5) * size / samples - 0.5
-    weights = np.exp(-0.5 * ((np.arange(size) - places[:, None]) / sigma) ** 2)
+    weights = np.exp(-0.5 * ((np.arange(size)[:, None] - places) / sigma) ** 2)
     weights[weights < 1e-6] = 0  # denormal numbers are slow
-    return (weights / weights.sum(axis=1, keepdims=True)).astype(np.float32)
+    return (weights / weights.sum(axis=0)).astype(np.float32)
 
 
 def side_of(images: Array) -> float:

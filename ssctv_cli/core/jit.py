@@ -36,6 +36,7 @@ def kernel(function: Function) -> Function:
     A kernel may call only kernels of its own file: numba's cache misses edits to any other.
     """
     options: dict[str, Any] = {"fastmath": _FAST_MATH, "error_model": "numpy", "nogil": True}
+    options["no_cfunc_wrapper"] = True  # no kernel is passed as a value; it compiles sooner
     try:
         compiled = numba.njit(cache=True, **options)(function)
     except RuntimeError:  # no cache folder is writable

@@ -1,7 +1,7 @@
 """The subspaces that samples span."""
 
 import numpy as np
-from scipy.linalg import solve_triangular
+from scipy.linalg import get_lapack_funcs
 
 from ssctv_cli.core.types import Array
 
@@ -53,12 +53,15 @@ def _above_rounding(squares: Array) -> Array:
 def principal_axes(rows: Array, count: int) -> tuple[Array, Array]:
     """The mean, and orthonormal columns that roughly span the `count` widest directions.
 
-    Subspace iteration from a random start (Halko, Martinsson and Tropp 2011).
+    Subspace iteration (Halko, Martinsson and Tropp 2011), from random mixes of a few rows each.
     """
     mean = rows.mean(axis=0)
     centred = rows - mean
-    axes = centred.T @ np.random.default_rng(0).standard_normal((len(rows), count), np.float32)
-    return mean, _orthonormal(centred.T @ _orthonormal(centred @ axes))
+    sums = np.zeros((count, rows.shape[1]), np.float32)
+    mixed = centred * np.random.default_rng(0).uniform(-1, 1, (len(rows), 1)).astype(np.float32)
+    for first in range(0, len(rows), count):
+        sums[: len(rows) - first] += mixed[first : first + count]
+    return mean, _orthonormal(centred.T @ _orthonormal(centred @ sums.T))
 
 
 def _orthonormal(columns: Array) -> Array:
@@ -66,5 +69,10 @@ def _orthonormal(columns: Array) -> Array:
     tall = columns.astype(float)
     gram = tall.T @ tall
     gram[np.diag_indices_from(gram)] += 1e-12 * np.trace(gram) + 1e-30
-    inverse = solve_triangular(np.linalg.cholesky(gram), np.eye(len(gram)), lower=True)
-    return columns @ inverse.T.astype(np.float32)
+    return columns @ inverse_root(gram).astype(np.float32)
+
+
+def inverse_root(matrix: Array) -> Array:
+    """The upper triangular M with M M' = the inverse of a positive definite `matrix`."""
+    invert = get_lapack_funcs("trtri", [matrix])
+    return invert(np.linalg.cholesky(matrix).T)[0]

@@ -10,8 +10,8 @@ from ssctv_cli.core.repair import fills
 from ssctv_cli.core.repair.completion import complete
 from ssctv_cli.core.types import Array, Shape
 from ssctv_cli.errors import unknown
-from ssctv_cli.estimators.checks import read_samples
 from ssctv_cli.estimators.layout import solver_samples
+from ssctv_cli.estimators.reading import read_samples
 
 FILLS: dict[str, Callable[[Array, Shape | None], Array]] = {
     "zero": fills.zero_fill,

@@ -9,8 +9,9 @@ from sklearn.utils.validation import check_is_fitted
 
 from ssctv_cli.core.repair.full_size import Quality, complete_array, repair_array, repair_from
 from ssctv_cli.core.types import Array
-from ssctv_cli.estimators.checks import check_choice, read_samples
+from ssctv_cli.estimators.checks import check_choice
 from ssctv_cli.estimators.finding import with_found_holes
+from ssctv_cli.estimators.reading import read_samples
 
 
 class SubspaceImputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):

@@ -43,6 +43,14 @@ class Layout:
         rows += self.origin
         return rows
 
+    def images(self, samples: Array) -> Array:
+        """The solver's rows as (n, h, w, channels), in its units."""
+        return np.moveaxis(samples.reshape(len(samples), self.channels, *self.plane or ()), 1, 3)
+
+    def rows(self, images: Array) -> Array:
+        """The inverse of `images`."""
+        return np.moveaxis(images, 3, 1).reshape(len(images), -1)
+
     def restore(self, rows: Array, filled: Array) -> Array:
         """`rows` with their holes taken from the solver's `filled`."""
         restored = self.to_user(filled, rows.dtype)

@@ -12,7 +12,8 @@ from ssctv_cli.core.motion.segmentation import background_label, segment_motions
 from ssctv_cli.core.types import Array, Expression, Shape
 from ssctv_cli.errors import InputError
 from ssctv_cli.estimators.base import SubspaceClustering
-from ssctv_cli.estimators.checks import read_samples, warn
+from ssctv_cli.estimators.checks import warn
+from ssctv_cli.estimators.reading import read_samples
 
 MAX_FRAMES = 2000
 
@@ -64,8 +65,8 @@ class MotionClustering(SubspaceClustering):
         self.background_ = background_label(known, self.labels_)
         return self
 
-    def _cluster(self, samples: Array, shape: Shape | None, seed: int) -> tuple[Expression, Cut]:
-        found = segment_motions(samples.reshape(len(samples), -1, 2), self.n_clusters, seed)
+    def _cluster(self, samples: Array, shape: Shape | None) -> tuple[Expression, Cut]:
+        found = segment_motions(samples.reshape(len(samples), -1, 2), self.n_clusters, self._seed)
         cut = _JudgedCut(found.graph, found.labels, found.count_scores, confidence=found.confidence)
         return Expression(found.coefficients, found.filled.reshape(samples.shape)), cut
 

@@ -114,4 +114,8 @@ def make_builtin(name: str, n_clusters: int | None, seed: int, **settings: Any) 
     """Like `make_method`, for commands that need more of a method than its labels."""
     if name not in METHODS:
         raise unknown("method", name, METHODS)
+    if name == "ssc-auto":  # the same fit, without the wait for scikit-learn
+        from ssctv_cli.estimators.auto_pipeline import AutoPipeline
+
+        return AutoPipeline(n_clusters, random_state=seed, **settings)
     return make_method(name, n_clusters, seed, **settings)

@@ -171,11 +171,11 @@ class KMeans(Spectral):
         super().check_parameters()
         check_integer("n_components", self.n_components, 1)
 
-    def _cluster(self, samples: Array, shape: Shape | None, seed: int) -> tuple[Expression, Cut]:
-        expression, cut = super()._cluster(samples, shape, seed)
-        pca = PCA(min(self.n_components, *samples.shape), random_state=seed)
+    def _cluster(self, samples: Array, shape: Shape | None) -> tuple[Expression, Cut]:
+        expression, cut = super()._cluster(samples, shape)
+        pca = PCA(min(self.n_components, *samples.shape), random_state=self._seed)
         means = cluster.KMeans(
-            self.n_clusters or cut.labels.max() + 1, n_init=10, random_state=seed
+            self.n_clusters or cut.labels.max() + 1, n_init=10, random_state=self._seed
         )
         labels = means.fit_predict(pca.fit_transform(expression.filled))
         return expression, Cut(cut.graph, by_first_appearance(labels), cut.scores)

@@ -5,6 +5,7 @@ import warnings
 from dataclasses import dataclass
 from functools import cached_property
 from importlib.metadata import version
+from inspect import signature
 from pathlib import Path
 from typing import Any
 
@@ -58,9 +59,10 @@ class Findings:
     def summary(self) -> dict[str, Any]:
         """The clustering's part of summary.json."""
         model, counts = self.model, self.model.n_clusters_scores_
+        parameters = sorted(signature(type(model)).parameters)
         summary = {
             "method": self.method,
-            "settings": model.get_params(),
+            "settings": {name: getattr(model, name) for name in parameters},
             "n_samples": len(self.names),
             "sample_shape": model.restored_.shape[1:],
             "n_clusters": model.n_clusters_,

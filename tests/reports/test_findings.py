@@ -1,23 +1,22 @@
 """The terminal's lines about a clustering."""
 
 from pathlib import Path
-from types import SimpleNamespace
 
 import numpy as np
 
+from ssctv_cli.estimators.auto_pipeline import AutoPipeline
 from ssctv_cli.reports.findings import Findings
 
 
 def lines(sizes, scores):
     labels = np.repeat(np.arange(len(sizes)), sizes)
-    model = SimpleNamespace(
-        get_params=dict,
-        n_clusters=None,
+    model = AutoPipeline()
+    vars(model).update(
         n_clusters_=len(sizes),
         n_clusters_scores_=scores,
         labels_=labels,
         restored_=np.zeros((len(labels), 1)),
-        subspace_dims_=np.ones(len(sizes), int),
+        _originals=np.arange(len(labels)),
         flagged_={},
     )
     return Findings(Path("in"), "ssc-auto", model, list(map(str, labels)), None, []).lines()

@@ -25,6 +25,7 @@ _LINKED_SHARE = 0.8  # of an average cluster; more links than it has members wou
 _LINKS = (3, 13)  # of a sample, at least and at most; more would short-cut classes that are curves
 _GUESSED_SIZE = 15  # of a cluster, before any is counted
 _HEAD_START = 0.12  # of the shape view, which is seldom far wrong where the others look as good
+_OUT_OF_REACH = 1.6  # contrast's unexplained share over shape's; texture has never won beyond it
 
 
 @dataclass
@@ -82,7 +83,7 @@ def _spaces(lineup: Lineup, only: str | None) -> list[Space]:
         # Learning centres the samples, which would bend subspaces that pass through the origin.
         return [Space("pixels", donors, learns=not donors.mirrored)]
     has_colour = donors.atoms.shape[1] > donors.shape[0] * donors.shape[1]
-    views = [only] if only else ["shape", "texture", "contrast", *["pixels"] * has_colour]
+    views = [only] if only else ["shape", "contrast", "texture", *["pixels"] * has_colour]
     straight = None
     if lineup.references and {*views} & {*_FINE_VIEWS}:
         straight = replace(donors, atoms=straightened(donors.atoms, donors.shape))
@@ -115,17 +116,22 @@ def _view_scores(spaces: list[Space], count: int) -> dict[Space, float]:
     """-log(unexplained x leak) of a quick partition in each view."""
     if len(spaces) == 1:
         return {spaces[0]: 0.0}
-    misses, leaks = {}, {}
+    misses: dict[str, float] = {}
+    leaks: dict[str, float] = {}
     for space in spaces:
+        # Texture lies between shape and contrast, and costs the most.
+        if space.view == "texture" and misses["contrast"] > _OUT_OF_REACH * misses["shape"]:
+            continue
         links = Links.of(space.sketch())
-        labels = min(partitions(links, max(count, 2), _POWERS[::2]), key=partial(cut_cost, links))
-        misses[space] = unexplained(space.points, labels)
+        (labels,) = partitions(links, max(count, 2), _POWERS[2:3])
+        misses[space.view] = max(unexplained(space.points, labels), 1e-6)
         if space.learns:
-            leaks[space] = mean_leak(links, labels)
+            leaks[space.view] = mean_leak(links, labels)
     # A graph without a metric leaks less whatever its clusters are, so that does not count.
     worst = max(leaks.values())
     return {
         space: _HEAD_START * (space.view == "shape")
-        - float(np.log(max(misses[space], 1e-6) * leaks.get(space, worst)))
+        - float(np.log(misses[space.view] * leaks.get(space.view, worst)))
         for space in spaces
+        if space.view in misses
     }

@@ -1,10 +1,10 @@
 """How good a partition is, judged without the true labels."""
 
 import numpy as np
-from scipy.linalg import solve_triangular
 
 from ssctv_cli.core.graphs.links import indicators
 from ssctv_cli.core.graphs.merging import Links, totals
+from ssctv_cli.core.subspaces import inverse_root
 from ssctv_cli.core.types import Array
 
 _RIDGE = 0.3  # more favours views whose variance lies in few directions
@@ -22,7 +22,7 @@ def unexplained(points: Array, labels: Array) -> float:
     """
     points = np.column_stack([points, np.ones(len(labels), np.float32)])
     gram = points.T @ points + _RIDGE * np.eye(points.shape[1], dtype=np.float32)
-    root = solve_triangular(np.linalg.cholesky(gram), points.T, lower=True).T
+    root = points @ inverse_root(gram)
     heights = (np.bincount(labels)[labels, None] ** -0.5).astype(np.float32)
     rules = indicators(labels).T @ (heights * root)
     errors = np.sum(root * (root @ (rules.T @ rules) - 2 * heights * rules[labels]), axis=1)
@@ -32,7 +32,7 @@ def unexplained(points: Array, labels: Array) -> float:
 
 def mean_leak(links: Links, labels: Array) -> float:
     """The share of a cluster's link weight that leaves it, on average, and never quite zero."""
-    inner, volume = totals(*links, labels)
+    inner, volume = totals(links, labels)
     return float(1 - np.mean(inner / volume) + _CLEAN)
 
 
@@ -42,6 +42,6 @@ def cut_cost(links: Links, labels: Array) -> float:
     The first term prefers even sizes. The second outweighs it where a border is nearly closed, so
     clusters of unequal size are left as they are.
     """
-    inner, volume = totals(*links, labels)
+    inner, volume = totals(links, labels)
     leaks = 1 - inner / volume + _CLEAN + _DOUBT / (volume * len(labels))
     return float(volume @ (np.log(volume) + _BORDERS * np.log(leaks)))

@@ -6,11 +6,11 @@ A metric is a matrix M: samples are compared by the cosine between their rows of
 """
 
 import numpy as np
-from scipy.linalg import solve_triangular
 
 from ssctv_cli.core.graphs.links import sparse_rows
 from ssctv_cli.core.graphs.neighbours import nearest
 from ssctv_cli.core.lengths import unit_rows
+from ssctv_cli.core.subspaces import inverse_root
 from ssctv_cli.core.types import Array
 
 _ROUNDS = 4  # later ones change little
@@ -21,7 +21,7 @@ _FADING = 10  # more lets the first neighbours' mistakes confirm themselves
 
 def first_metric(points: Array) -> Array:
     """(I + c T)^-1/2 for the total scatter T, so that no strong direction picks the neighbours."""
-    return _inverse_root(points.T @ points, _EVENING)
+    return _whitening(points.T @ points, _EVENING)
 
 
 def learned_metric(points: Array, neighbours: Array) -> Array:
@@ -40,12 +40,11 @@ def _fade(points: Array, neighbours: Array) -> Array:
     links = sparse_rows(neighbours, np.ones(neighbours.shape, np.float32))
     links = links + links.T
     laplacian_points = links.sum(axis=1)[:, None] * points - links @ points
-    return _inverse_root(points.T @ laplacian_points, _FADING)
+    return _whitening(points.T @ laplacian_points, _FADING)
 
 
-def _inverse_root(scatter: Array, strength: float) -> Array:
+def _whitening(scatter: Array, strength: float) -> Array:
     """M with M M' = (I + strength scatter / its mean eigenvalue)^-1."""
     identity = np.eye(len(scatter), dtype=np.float32)
     scaled = scatter * np.float32(strength * len(scatter) / (np.trace(scatter) + 1e-12))
-    lower = np.linalg.cholesky(identity + scaled)
-    return solve_triangular(lower, identity, lower=True, check_finite=False).T
+    return inverse_root(identity + scaled)

@@ -41,13 +41,17 @@ class Space:
     def _projection(self) -> tuple[Array, Array, Array]:
         """The features' mean and principal axes, and each sample's place on those."""
         n, size = self.donors.atoms.shape
-        rows = features(self.view, self.donors.atoms[:: n // _SAMPLE + 1], self.donors.shape)
+        step = n // _SAMPLE + 1
+        if self.learns:
+            rows = features(self.view, self.donors.atoms[::step], self.donors.shape)
+        else:
+            rows = self.atoms[::step]
         # With too many dimensions for the samples or the pixels, a metric fits their noise.
         count = int(np.clip(min(n // 3, max(size // 2, _NEIGHBOURS)), *_DIMENSIONS))
         mean, axes = principal_axes(rows, min(count, *rows.shape))
-        if len(rows) == n:
-            return mean, axes, unit_rows(rows @ axes - mean @ axes)
-        return mean, axes, self._project(self.donors.atoms, mean, axes)
+        if self.learns and step > 1:  # the features of all would take much memory
+            return mean, axes, self._project(self.donors.atoms, mean, axes)
+        return mean, axes, unit_rows((rows if self.learns else self.atoms) @ axes - mean @ axes)
 
     def _project(self, filled: Array, mean: Array, axes: Array) -> Array:
         chunks = np.array_split(filled, len(filled) // _SAMPLE + 1)

@@ -59,25 +59,26 @@ def _pooled(images: Array, side: float) -> Array:
     return blur(images, _POOLING * step, (height, width))
 
 
-@kernel
 def _edges(images: Array) -> Array:
-    """Split each gradient between the two nearest of eight directions. Bands add up."""
-    n, _, height, width = images.shape
+    """The strength of the gradient in each of eight directions. Bands add up."""
+    n, bands, height, width = images.shape
+    padded = np.pad(images, [(0, 0), (0, 0), (1, 1), (1, 1)], "edge")
+    across = padded[..., 1:-1, 2:] - padded[..., 1:-1, :-2]
+    down = padded[..., 2:, 1:-1] - padded[..., :-2, 1:-1]
     edges = np.zeros((n, 8, height * width), np.float32)
-    across, down = np.empty(height * width, np.float32), np.empty(height * width, np.float32)
-    zero, root2 = np.float32(0), np.float32(np.sqrt(2))
-    for i in range(n):
-        for image in images[i]:
-            for y in range(height):
-                line, above, below = image[y], image[max(y - 1, 0)], image[min(y + 1, height - 1)]
-                for x in range(width):
-                    across[y * width + x] = line[min(x + 1, width - 1)] - line[max(x - 1, 0)]
-                    down[y * width + x] = below[x] - above[x]
-            for quarter in range(4):
-                straight, diagonal = edges[i, 2 * quarter], edges[i, 2 * quarter + 1]
-                for p in range(height * width):
-                    a, b = across[p], down[p]
-                    straight[p] += max(a - abs(b), zero)
-                    diagonal[p] += root2 * max(min(a, b), zero)
-                    across[p], down[p] = b, -a
+    _share_out(across.reshape(n, bands, -1), down.reshape(n, bands, -1), edges)
     return edges.reshape(n, 8, height, width)
+
+
+@kernel
+def _share_out(across: Array, down: Array, edges: Array) -> None:
+    """Split each gradient between the two nearest directions, a quarter turn at a time."""
+    zero, root2 = np.float32(0), np.float32(2**0.5)
+    for i in range(len(edges)):
+        for band in range(across.shape[1]):
+            for direction in range(0, edges.shape[1], 2):
+                for p in range(edges.shape[2]):
+                    a, b = across[i, band, p], down[i, band, p]
+                    edges[i, direction, p] += max(a - abs(b), zero)
+                    edges[i, direction + 1, p] += root2 * max(min(a, b), zero)
+                    across[i, band, p], down[i, band, p] = b, -a

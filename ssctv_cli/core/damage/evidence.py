@@ -67,9 +67,10 @@ def weigh(
     np.maximum(scale, _PEAK * step, out=scale)
 
     usual = _usual(some_levels, some_expected)
-    flat = tones.ravel(), levels.ravel(), expected.ravel(), scale.ravel()
-    judged = _judge(*flat, usual, np.float32(step), np.float32(gap))
-    misfit, width, sound, glaring = (array.reshape(tones.shape) for array in judged)
+    misfit, width, sound = np.empty((3, *tones.shape), np.float32)
+    flat = (a.ravel() for a in (tones, levels, expected, scale, misfit, width, sound))
+    _judge(usual, np.float32(step), *flat)
+    glaring = np.abs(tones - expected) > _FAR * scale + np.float32(gap)
     reach = _FAR * scale.take(places) + gap
     rates = _damage_rates(some_levels, glaring.take(places), some_expected, reach)
     return Evidence(levels, misfit, width, sound, glaring, rates)
@@ -77,30 +78,28 @@ def weigh(
 
 @kernel
 def _judge(
+    usual: Array,
+    step: Single,
     tones: Array,
     levels: Array,
     expected: Array,
     scale: Array,
-    usual: Array,
-    step: Single,
-    gap: Single,
-) -> tuple[Array, Array, Array, Array]:
-    """The `misfit`, `width`, `sound` and `glaring` of `Evidence`."""
-    misfit, width, sound = np.empty_like(tones), np.empty_like(tones), np.empty_like(tones)
-    glaring, one = np.empty(len(tones), np.bool_), np.float32(1)
+    misfit: Array,
+    width: Array,
+    sound: Array,
+) -> None:
+    """Fill in the `misfit`, `width` and `sound` of `Evidence`."""
+    one = np.float32(1)
     for p in range(len(tones)):
         sound[p] = usual[np.uint32(expected[p] * np.float32(_CONTEXTS - 1)), levels[p]]
     for p in range(len(tones)):
-        error = tones[p] - expected[p]
-        u = misfit[p] = error / scale[p]
-        glaring[p] = abs(error) > np.float32(_FAR) * scale[p] + gap
+        u = misfit[p] = (tones[p] - expected[p]) / scale[p]
         base = one + u * u / np.float32(FREEDOM)
         density = np.float32(_PEAK) / (base * base * np.sqrt(base))
         clipped = (levels[p] == 0) | (levels[p] == LEVELS - 1)
         wide = step / scale[p] + np.float32(_CLIPPED_WIDTH * clipped)
         chance = min(max(wide * density, sound[p]), one)
         sound[p], width[p] = chance if u == u else u, max(wide, chance / density)
-    return misfit, width, sound, glaring
 
 
 def _scale(

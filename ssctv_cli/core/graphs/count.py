@@ -49,7 +49,7 @@ def _normalised_cut(graph: csr_array) -> Callable[[Array], Array]:
     links, n = Links.of(graph), graph.shape[0]
     curve = {1: 0.0, n: float(n)}
     for labels in coarsenings(links, 1, _POWER, finely_below=n // _SMALLEST):
-        inner, volume = totals(*links, labels)
+        inner, volume = totals(links, labels)
         curve[len(volume)] = float(np.sum((volume - inner) / np.maximum(volume, 1e-30)))
     known, cuts = zip(*sorted(curve.items()), strict=True)
     return lambda counts: np.interp(counts, known, cuts)

@@ -19,11 +19,16 @@ def sparse_rows(columns: Array, values: Array) -> csr_array:
 
 def largest(scores: Array, count: int) -> tuple[Array, Array]:
     """The columns and values of each row's `count` largest scores, largest first."""
-    count = min(count, scores.shape[1])
-    columns = np.argpartition(scores, -count, axis=1)[:, -count:]
-    values = np.take_along_axis(scores, columns, axis=1)
-    order = np.argsort(-values, axis=1, kind="stable")
-    return np.take_along_axis(columns, order, axis=1), np.take_along_axis(values, order, axis=1)
+    count, low = min(count, scores.shape[1]), 2 ** scores.shape[1].bit_length() - 1
+    # Each score carries its column in its last bits, since sorting is quicker than argsorting.
+    keys = scores.astype(float, order="C")
+    bits = keys.view(np.int64)
+    if scores.dtype != np.float32:  # or they are zero already
+        bits &= ~low
+    bits |= np.arange(scores.shape[1])
+    keys.partition(-count)
+    bits = np.sort(keys[:, -count:])[:, ::-1].view(np.int64)
+    return bits & low, (bits & ~low).view(float).astype(scores.dtype)
 
 
 def symmetric_graph(columns: Array, weights: Array, strength: Array | float = 1) -> csr_array:

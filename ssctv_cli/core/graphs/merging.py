@@ -26,10 +26,14 @@ _PIECE = 4  # samples in a piece, and pieces in a cluster at least; larger piece
 _REVISIT = 4  # rounds between those whose clusters may move again at the end
 _JUMP = 0.1  # a round ends where merging gets this much dearer, so that no natural count is skipped
 _SWEEPS = 10  # over the samples after each round, at most
+_TRACE = 1e-300  # even a link of no weight leaves this, so that a sum of 0 means "not met yet"
 
 
 class Links(NamedTuple):
-    """A symmetric graph as the kernels take it: in CSR form, with weights that sum to 1."""
+    """A symmetric graph as the kernels take it: in CSR form, with weights that sum to 1.
+
+    Unsigned indices spare the kernels a check for negative ones.
+    """
 
     starts: Array
     columns: Array
@@ -39,19 +43,23 @@ class Links(NamedTuple):
     def of(cls, graph: csr_array) -> "Links":
         """The links of `graph`."""
         weights = graph.data.astype(float) / (graph.data.sum(dtype=float) or 1)
-        return cls(graph.indptr.astype(np.int32), graph.indices.astype(np.int32), weights)
+        return cls(graph.indptr.astype(np.uint32), graph.indices.astype(np.uint32), weights)
 
 
 def coarsenings(links: Links, fewest: int, power: float, finely_below: int) -> Iterator[Array]:
     """Ever coarser partitions, down to `fewest` clusters or to the graph's components."""
-    labels = np.arange(len(links.starts) - 1)
-    while (count := labels.max() + 1) > fewest:
+    count = len(links.starts) - 1
+    labels = np.arange(count)
+    while count > fewest:
         wanted = max(int(count * (_STRIDE if count > finely_below else _STEP)), fewest)
-        merged = _merge(_contract(links, labels), wanted, power)
-        if merged.max() + 1 == count:
+        clusters = _contract(*links, labels, count)
+        mates, losses, inner, volume = _best_mates(*clusters, power)
+        order = losses.argsort(kind="stable")[: 2 * (count - wanted)]
+        merged, left = _pair_up(order, mates, losses, inner, volume, wanted, power)
+        if left == count:
             return
-        labels = merged[labels]
-        _move(*links, labels, power)
+        labels, count = merged[labels], left
+        _move(*links, labels, *_totals(*clusters, merged, count), power)
         yield labels
 
 
@@ -64,20 +72,22 @@ def partitions(links: Links, count: int, powers: tuple[float, ...]) -> list[Arra
     """
 
     def association(labels: Array, power: float) -> float:
-        inner, volume = totals(*links, labels)
+        inner, volume = totals(links, labels)
         return float(np.sum(inner / volume**power))
 
-    def cut(pieces: Array, power: float) -> Array:
-        labels = _coarsest(_contract(links, pieces), count, power)[pieces]
-        _move(*links, labels, power)
-        return labels
+    def cut(pieces: Array, small: Links, power: float) -> Array:
+        return _improved(links, _coarsest(small, count, power)[pieces], power)
 
     pieces = np.arange(len(links.starts) - 1)
     fewest = max(_PIECE * count, len(pieces) // _PIECE)
     pieces = [pieces, *coarsenings(links, fewest, powers[0], finely_below=0)][-1]
-    first = [cut(pieces, power) for power in powers]
+    small = _contracted(links, pieces)
+    first = [cut(pieces, small, power) for power in powers]
     agreed = _common_pieces(first)
-    return [max([*first, cut(agreed, p)], key=partial(association, power=p)) for p in powers]
+    if agreed.max() == first[0].max():  # they are all the same
+        return first
+    small = _contracted(links, agreed)
+    return [max([*first, cut(agreed, small, p)], key=partial(association, power=p)) for p in powers]
 
 
 def _coarsest(links: Links, count: int, power: float) -> Array:
@@ -88,8 +98,7 @@ def _coarsest(links: Links, count: int, power: float) -> Array:
         pieces = _common_pieces([earlier, labels])
         coarse = np.empty(pieces.max() + 1, labels.dtype)
         coarse[pieces] = labels
-        _move(*_contract(links, pieces), coarse, power)
-        labels = coarse[pieces]
+        labels = _improved(_contracted(links, pieces), coarse, power)[pieces]
     return labels
 
 
@@ -101,117 +110,143 @@ def _common_pieces(partitions: list[Array]) -> Array:
     return pieces
 
 
-@kernel
-def totals(starts: Array, columns: Array, weights: Array, labels: Array) -> tuple[Array, Array]:
+def totals(links: Links, labels: Array) -> tuple[Array, Array]:
     """Each cluster's inner weight and its volume."""
-    count = labels.max() + 1
-    inner, volume = np.zeros(count), np.zeros(count)
-    for i in range(len(labels)):
-        for e in range(starts[i], starts[i + 1]):
-            volume[labels[i]] += weights[e]
-            inner[labels[i]] += weights[e] * (labels[columns[e]] == labels[i])
-    return inner, volume
+    return _totals(*links, labels, labels.max() + 1)
+
+
+def _improved(links: Links, labels: Array, power: float) -> Array:
+    """The same array, after its nodes could move."""
+    _move(*links, labels, *totals(links, labels), power)
+    return labels
+
+
+def _contracted(links: Links, labels: Array) -> Links:
+    """The graph whose nodes are the clusters."""
+    return Links(*_contract(*links, labels, labels.max() + 1))
 
 
 @kernel
 def _worth(inner: float, volume: float, power: float) -> float:
     """A cluster's term of the association. The power is twice as quick in float32."""
-    return inner / float(np.float32(max(volume, 1e-30)) ** np.float32(power))
+    return inner / np.float64(np.float32(volume if volume > 1e-30 else 1e-30) ** np.float32(power))
 
 
 @kernel
-def _move(starts: Array, columns: Array, weights: Array, labels: Array, power: float) -> None:
+def _totals(
+    starts: Array, columns: Array, weights: Array, labels: Array, count: int
+) -> tuple[Array, Array]:
+    inner, volume = np.zeros(count), np.zeros(count)
+    for i in range(len(labels)):
+        own = degree = 0.0
+        for e in range(starts[i], starts[i + 1]):
+            degree += weights[e]
+            own += weights[e] * (labels[columns[e]] == labels[i])
+        inner[labels[i]] += own
+        volume[labels[i]] += degree
+    return inner, volume
+
+
+@kernel
+def _move(
+    starts: Array,
+    columns: Array,
+    weights: Array,
+    labels: Array,
+    inner: Array,
+    volume: Array,
+    power: float,
+) -> None:
     """Move each node to the linked cluster that raises the association most, in place."""
-    inner, volume = totals(starts, columns, weights, labels)
-    sizes, towards = np.zeros(len(inner), np.int64), np.zeros(len(inner))
+    towards, worth = np.zeros(len(inner)), np.zeros(len(inner))
+    sizes, linked = np.zeros(len(inner), np.uint32), np.zeros(len(inner) + 1, np.uint32)
+    settled = np.zeros(len(labels), np.uint32)  # until a neighbour moves
     for label in labels:
         sizes[label] += 1
-    settled = np.zeros(len(labels), np.int64)  # until a neighbour moves
+    for c in range(len(inner)):
+        worth[c] = _worth(inner[c], volume[c], power)
     for _ in range(_SWEEPS):
         for i in range(len(labels)):
             if settled[i]:
                 continue
-            home, degree, loop, settled[i] = labels[i], 0.0, 0.0, 1
+            home, degree, loop, n_linked, settled[i] = labels[i], 0.0, 0.0, 0, 1
             for e in range(starts[i], starts[i + 1]):
+                other = linked[np.uint32(n_linked)] = np.uint32(labels[columns[e]])
+                n_linked += towards[other] == 0
                 degree += weights[e]
                 loop += weights[e] * (columns[e] == i)
-                towards[labels[columns[e]]] += weights[e]
+                towards[other] += weights[e] + _TRACE
             own, towards[home] = towards[home] - loop, 0
             left = (inner[home] - 2 * own - loop, volume[home] - degree)
-            best, best_gain, joined = home, 1e-12, left
-            for e in range(starts[i], starts[i + 1]):
-                c = labels[columns[e]]
-                if 4 * towards[c] > own and sizes[home] > 1:  # a much weaker tie seldom wins
+            best, best_gain, joined, rest = home, 1e-12, left, -1.0
+            for c in linked[:n_linked]:
+                if 4 * towards[c] > own and c != home and sizes[home] > 1:  # weaker ties seldom win
+                    rest = _worth(*left, power) if rest < 0 else rest
                     grown = (inner[c] + 2 * towards[c] + loop, volume[c] + degree)
-                    gain = _worth(*grown, power) - _worth(inner[c], volume[c], power)
-                    gain += _worth(*left, power) - _worth(inner[home], volume[home], power)
+                    gain = _worth(*grown, power) - worth[c] + rest - worth[home]
                     if gain > best_gain:
                         best, best_gain, joined = c, gain, grown
                 towards[c] = 0
             if best != home:
                 (inner[home], volume[home]), (inner[best], volume[best]) = left, joined
+                worth[home], worth[best] = rest, _worth(*joined, power)
                 sizes[home], sizes[best], labels[i] = sizes[home] - 1, sizes[best] + 1, best
                 for e in range(starts[i], starts[i + 1]):
                     settled[columns[e]] = 0
 
 
-def _contract(links: Links, labels: Array) -> Links:
-    """The graph whose nodes are the clusters."""
-    return Links(*_summed_links(*links, labels, np.argsort(labels), labels.max() + 1))
-
-
 @kernel
-def _summed_links(
-    starts: Array, columns: Array, weights: Array, labels: Array, order: Array, count: int
+def _contract(
+    starts: Array, columns: Array, weights: Array, labels: Array, count: int
 ) -> tuple[Array, Array, Array]:
-    new_starts, new_columns = np.zeros(count + 1, np.int32), np.zeros(len(columns), np.int32)
-    new_weights = np.zeros(len(columns))
-    ends, size = np.zeros(count, np.int64), 0  # just past the latest link to each cluster
-    for i in order:
-        for e in range(starts[i], starts[i + 1]):
-            other = labels[columns[e]]
-            if ends[other] <= new_starts[labels[i]]:
-                new_columns[size] = other
-                ends[other] = size = size + 1
-            new_weights[ends[other] - 1] += weights[e]
-        new_starts[labels[i] + 1] = size
+    """The CSR arrays of the graph whose nodes are the `count` clusters."""
+    # Each cluster's members, as a linked list of their indices plus 1.
+    heads, nexts = np.zeros(count, np.uint32), np.zeros(len(labels), np.uint32)
+    for i in range(len(labels)):
+        nexts[i], heads[labels[i]] = heads[labels[i]], i + 1
+    new_starts, new_columns = np.zeros(count + 1, np.uint32), np.zeros(len(columns) + 1, np.uint32)
+    new_weights, towards, size = np.zeros(len(columns)), np.zeros(count), 0
+    for cluster in range(count):
+        member = heads[cluster]
+        while member:
+            for e in range(starts[member - 1], starts[member]):
+                c = new_columns[np.uint32(size)] = np.uint32(labels[columns[e]])
+                size += towards[c] == 0
+                towards[c] += weights[e] + _TRACE
+            member = nexts[member - 1]
+        new_starts[cluster + 1] = size
+        for e in range(new_starts[cluster], new_starts[cluster + 1]):
+            new_weights[e], towards[new_columns[e]] = towards[new_columns[e]], 0
     return new_starts, new_columns[:size], new_weights[:size]
-
-
-def _merge(links: Links, wanted: int, power: float) -> Array:
-    """New labels for the nodes: those with the best mates pair up, until `wanted` are left."""
-    names = np.arange(len(links.starts) - 1)
-    inner, volume = totals(*links, names)
-    mates, losses = _best_mates(*links, inner, volume, power)
-    order = np.argsort(losses, kind="stable")[: 2 * (len(names) - wanted)]
-    _pair_up(names, order, mates, losses, inner, volume, wanted, power)
-    return (np.cumsum(names == np.arange(len(names))) - 1)[names]
 
 
 @kernel
 def _best_mates(
-    starts: Array, columns: Array, weights: Array, inner: Array, volume: Array, power: float
-) -> tuple[Array, Array]:
-    """For each node, the mate with which it loses the least association, and that loss."""
-    mates, losses, worth = (
-        np.zeros(len(inner), np.int64),
-        np.zeros(len(inner)),
-        np.zeros(len(inner)),
-    )
-    for a in range(len(inner)):
+    starts: Array, columns: Array, weights: Array, power: float
+) -> tuple[Array, Array, Array, Array]:
+    """For each node: the mate with which it loses the least association, that loss, its totals."""
+    n = len(starts) - 1
+    mates, losses = np.zeros(n, np.uint32), np.zeros(n)
+    inner, volume, worth = np.zeros(n), np.zeros(n), np.zeros(n)
+    for a in range(n):
+        for e in range(starts[a], starts[a + 1]):
+            volume[a] += weights[e]
+            inner[a] += weights[e] * (columns[e] == a)
         mates[a], losses[a], worth[a] = a, 1e30, _worth(inner[a], volume[a], power)
-    for a in range(len(inner)):
         for e in range(starts[a], starts[a + 1]):
             b = columns[e]
-            joined = _worth(inner[a] + inner[b] + 2 * weights[e], volume[a] + volume[b], power)
-            if b != a and worth[a] + worth[b] - joined < losses[a]:
-                mates[a], losses[a] = b, worth[a] + worth[b] - joined
-    return mates, losses
+            if b < a:
+                joined = _worth(inner[a] + inner[b] + 2 * weights[e], volume[a] + volume[b], power)
+                loss = worth[a] + worth[b] - joined
+                if loss < losses[a]:
+                    mates[a], losses[a] = b, loss
+                if loss < losses[b]:
+                    mates[b], losses[b] = a, loss
+    return mates, losses, inner, volume
 
 
 @kernel
 def _pair_up(
-    names: Array,
     order: Array,
     mates: Array,
     losses: Array,
@@ -219,9 +254,10 @@ def _pair_up(
     volume: Array,
     wanted: int,
     power: float,
-) -> None:
-    """Give the nodes in `order` the names of their mates, as long as both are free."""
-    taken, left, last = np.zeros(len(names), np.int64), len(names), np.inf
+) -> tuple[Array, int]:
+    """Join the nodes in `order` to their mates, while both are free: new labels, and how many."""
+    n = left = len(mates)
+    labels, taken, last = np.zeros(n, np.int64), np.zeros(n, np.uint32), np.inf
     for a in order:
         b, scale = mates[a], max(_worth(inner[a], volume[a], power), abs(losses[a]))
         if left == wanted or b == a or losses[a] - last > _JUMP * scale:
@@ -230,5 +266,13 @@ def _pair_up(
         # A small node hardly changes its mate, so it need not wait a round for its turn.
         if not taken[a] and (not taken[b] or 4 * volume[a] < volume[b]):
             taken[a] = taken[b] = 1
-            names[a] = names[b]
+            labels[a] = labels[b] if labels[b] else -1 - b  # for now, the head of its group
             left -= 1
+    count = 0
+    for a in range(n):
+        if not labels[a]:
+            labels[a], count = count, count + 1
+    for a in range(n):
+        if labels[a] < 0:
+            labels[a] = labels[-1 - labels[a]]
+    return labels, count

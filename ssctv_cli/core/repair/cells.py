@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ssctv_cli.core.solvers.lanes import LANES
+from ssctv_cli.core.solvers.lanes import LANES, aligned
 from ssctv_cli.core.solvers.windows import SIDE, shares
 from ssctv_cli.core.types import Array, Shape
 
@@ -17,9 +17,9 @@ class Cells(NamedTuple):
     real: Array  # False where a cell reaches past the image's edge
     bordered: Array  # like `inner`, with a pixel more on every side of each cell
     slots: Array  # the rows of `bordered` that make `inner`
-    moves: Array  # the steps between its rows that shift an image: not at all, or a pixel each way
+    moves: tuple[int, ...]  # the steps between its rows that shift by nothing, or a pixel each way
     places: Array  # each entry's place in `inner`, flat
-    blending: Array  # (9, slots, LANES): the shares of the windows at the 3 x 3 cells around
+    blending: Array  # (slots, 9, LANES): the shares of the windows at the 3 x 3 cells around
 
 
 @lru_cache(8)
@@ -37,6 +37,15 @@ def cells(shape: Shape, entries: int) -> Cells:
     places = np.flatnonzero(real)[np.argsort(inner[real])]
 
     rows, columns = (np.pad(shares(SIDE * side, SIDE), ((1, 1), (0, 0))) for side in (tall, wide))
-    blending = np.array([rows[down + a, y] * columns[across + b, x] for a, b in np.ndindex(3, 3)])
-    moves = np.array([0, 1, -1, wide + 2, -wide - 2])
-    return Cells(inner, real, bordered, slots, moves, places, blending / blending.sum(axis=0))
+    blending = np.stack(
+        [rows[down + a, y] * columns[across + b, x] for a, b in np.ndindex(3, 3)], axis=1
+    )
+    blending /= blending.sum(axis=1, keepdims=True)
+    moves = (0, 1, -1, wide + 2, -wide - 2)
+    return Cells(inner, real, bordered, slots, moves, places, blending)
+
+
+def laid_out(samples: Array, entries: Array) -> Array:
+    """Each sample's `entries`, such as those of `Cells.inner`, for the kernels to read."""
+    out = aligned(len(samples), *entries.shape)
+    return samples.take(entries, axis=1, out=out, mode="clip")

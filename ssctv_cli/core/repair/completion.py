@@ -9,13 +9,13 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
-import cv2
 import numpy as np
 
+from ssctv_cli.core.filters import blur
 from ssctv_cli.core.graphs.links import largest
 from ssctv_cli.core.graphs.neighbours import nearest
 from ssctv_cli.core.lengths import observed_norms, unit_rows
-from ssctv_cli.core.repair.cells import cells
+from ssctv_cli.core.repair.cells import cells, laid_out
 from ssctv_cli.core.repair.fills import mean_sample
 from ssctv_cli.core.repair.inpaint import blend, spline
 from ssctv_cli.core.repair.pyramid import shrink
@@ -26,6 +26,7 @@ from ssctv_cli.core.types import Array, Shape
 _NEIGHBOURS = 32
 _RIDGE = 550  # over the pixels of a plane, since more pixels pin the coefficients down better
 _FAR_WEIGHT = 0.05  # of a seen pixel far from any hole; one that holes surround has about 1
+_NEARNESS = 1.5  # pixels: the blur of the holes that gives those weights
 _SEARCH_PIXELS = 800  # larger images find the same neighbours at half their height and width
 _TINY_PIXELS = 400  # smaller images can afford half as many donors again in the last round
 _TENSION = 0.05  # of the spline through pixels that no image shows; more overshoots less
@@ -52,12 +53,12 @@ class _Targets:
         """The images times their weights, and these, in cells. Pixels near holes count most."""
         assert self.shape
         layout, holes = cells(self.shape, self.samples.shape[1]), np.isnan(self.samples)
-        weights = holes.astype(np.float32)
-        for plane in weights.reshape(-1, *self.shape):
-            cv2.GaussianBlur(plane, (7, 7), 1.5, dst=plane)
+        planes = holes.reshape(-1, *self.shape).astype(np.float32)
+        weights = blur(planes, _NEARNESS).reshape(holes.shape)
         weights = np.sqrt(weights + _FAR_WEIGHT) * ~holes
         values = np.where(holes, 0, self.samples) * weights
-        values, weights = (a.take(layout.inner, axis=1) * layout.real for a in (values, weights))
+        values, weights = laid_out(values, layout.inner), laid_out(weights, layout.inner)
+        values[:, ~layout.real] = weights[:, ~layout.real] = 0
         return values, weights
 
 
@@ -103,21 +104,19 @@ class Donors:
     def _images(self, targets: _Targets, columns: Array, turn: _Round) -> Array:
         assert self.shape
         layout, pixels = cells(self.shape, self.atoms.shape[1]), self.shape[0] * self.shape[1]
-        given = (*targets.weighted, self.atoms.take(layout.bordered, axis=1))
+        given = (*targets.weighted, laid_out(self.atoms, layout.bordered))
         count = turn.donors + 24 * (pixels < _TINY_PIXELS and turn == _ROUNDS[-1])
+        starts = len(layout.bordered) * columns[:, : turn.shifted or count].astype(np.intp)
+        donors = columns[:, :count]
         if turn.shifted:
-            steps = len(self.atoms) * np.arange(len(layout.moves), dtype=np.int32)
-            columns = np.hstack([columns[:, : turn.shifted] + step for step in steps])
-            cosines = windows.moved_cosines(*given, columns, layout.slots, layout.moves)
+            cosines = windows.moved_cosines(*given, starts, layout.slots, layout.moves)
+            cosines = cosines.reshape(len(columns), -1)
             best = largest(np.abs(cosines) if self.mirrored else cosines, count)[0]
-            columns = np.take_along_axis(columns, best, axis=1)
-        columns = np.ascontiguousarray(columns[:, :count])
-        ridge = _RIDGE / pixels * (1 + columns.shape[1] / 32)
-        ridges = ridge / np.sqrt(self.observed[columns % len(self.atoms)])
-        mixing = windows.mixing((windows.SIDE, windows.SIDE))
-        predictions = windows.fit_moved(
-            *given, columns, layout.slots, layout.moves, ridges, mixing, layout.blending
-        )
+            nearer, move = np.divmod(best, len(layout.moves))
+            donors = np.take_along_axis(columns, nearer, axis=1)
+            starts = np.take_along_axis(starts, nearer, axis=1) + np.take(layout.moves, move)
+        ridges = _RIDGE / pixels * (1 + donors.shape[1] / 32) / np.sqrt(self.observed[donors])
+        predictions = windows.fit_moved(*given, starts, layout.slots, ridges, layout.blending)
         return predictions.reshape(len(columns), -1).take(layout.places, axis=1)
 
 

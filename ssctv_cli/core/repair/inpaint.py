@@ -24,7 +24,9 @@ def blend(samples: Array, prediction: Array, shape: Shape | None, most_steps: in
     size = shape[0] * shape[1]
     reach = max(_REACH * np.sqrt(size), _MIN_REACH)
     steps = int(min(4 + 2 * reach, most_steps))
-    _spread(samples.reshape(-1, size), prediction.reshape(-1, size), shape[1], reach**-2, steps)
+    planes, predictions = samples.reshape(-1, size), prediction.reshape(-1, size)
+    work = np.zeros((4, size + 2 * shape[1]), np.float32)
+    _spread(planes, predictions, shape[1], *_jacobi(shape, reach**-2, steps), work)
     return prediction
 
 
@@ -87,37 +89,44 @@ def local_mean(sums: Array, weights: Array) -> Array:
     return (sums + lacking * cv2.pyrUp(coarse, dstsize=sums.shape[::-1])) / (weights + lacking)
 
 
+def _jacobi(shape: Shape, screen: float, steps: int) -> tuple[Array, Array]:
+    """For each pixel: has it one to its left, one to its right, and 1 / degree. Then the steps."""
+    stencil = np.ones((3, *shape), np.float32)
+    has_left, has_right, degree = stencil
+    has_left[:, 0] = has_right[:, -1] = 0
+    degree[:] = has_left + has_right + 2 + screen
+    degree[0] -= 1
+    degree[-1] -= 1
+    np.reciprocal(degree, out=degree)
+    radius, weights = 0.98 * 4 / (4 + screen), [1.0]
+    for step in range(1, steps):  # Chebyshev's
+        weights.append(1 / (1 - radius**2 * (weights[-1] / 4 if step > 1 else 0.5)))
+    return stencil.reshape(3, -1), np.array(weights, np.float32)
+
+
 @kernel
-def _spread(planes: Array, predictions: Array, width: int, screen: float, steps: int) -> None:
-    """Chebyshev-accelerated Jacobi steps: no inner products, so each is one vector loop."""
-    size = planes.shape[1]
-    has_left, has_right = np.ones(size, np.float32), np.ones(size, np.float32)
-    inverse_degree = np.empty(size, np.float32)
-    for p in range(size):
-        has_left[p], has_right[p] = p % width > 0, p % width < width - 1
-        vertical = int(p >= width) + int(p < size - width)
-        inverse_degree[p] = 1 / (has_left[p] + has_right[p] + vertical + screen)
-    radius = 0.98 * 4 / (4 + screen)
-    known, free = np.empty(size, np.float32), np.empty(size, np.float32)
-    new, old = np.zeros(size + 2 * width, np.float32), np.zeros(size + 2 * width, np.float32)
+def _spread(
+    planes: Array, predictions: Array, width: int, stencil: Array, weights: Array, work: Array
+) -> None:
+    """Accelerated Jacobi steps: no inner products, so each is one vector loop."""
+    size, has_left, has_right = planes.shape[1], stencil[0], stencil[1]
+    known, free, new, old = work[0], work[1], work[2], work[3]
     for i in range(len(planes)):
         plane, prediction = planes[i], predictions[i]
         for p in range(size):
             seen = plane[p] == plane[p]
-            known[p] = plane[p] - prediction[p] if seen else 0
-            free[p] = 0 if seen else inverse_degree[p]
+            known[p] = plane[p] - prediction[p] if seen else np.float32(0)
+            free[p] = np.float32(not seen) * stencil[2, p]
+        first, second = new[width:], old[width:]
         for p in range(size):
-            new[width + p] = old[width + p] = known[p]
-        omega = 1.0
-        for step in range(steps):
+            first[p] = second[p] = known[p]
+        for weight in weights:
             left, right = new[width - 1 :], new[width + 1 :]
             below, out = new[2 * width :], old[width:]
-            weight = np.float32(omega)
             for p in range(size):
                 around = has_left[p] * left[p] + has_right[p] * right[p] + new[p] + below[p]
                 out[p] += weight * (known[p] + free[p] * around - out[p])
             new, old = old, new
-            omega = 1 / (1 - radius**2 * (omega / 4 if step else 0.5))
         error = new[width:]
         for p in range(size):
             prediction[p] = plane[p] if plane[p] == plane[p] else prediction[p] + error[p]

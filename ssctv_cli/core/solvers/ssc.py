@@ -8,7 +8,8 @@ all with diag(C) = 0 and, if affine, rows of C that sum to 1. Here mu is the `co
 g = (largest l1 norm of a sample) / alpha. The fit can be limited to observed entries.
 
 ADMM is written in its Douglas-Rachford form, which keeps one array a variable: shrink the state,
-reflect it, take the quadratic step, and move the state by the difference.
+reflect it, take the quadratic step, and move the state by 1.5 times the difference. Each row of C
+is a problem of its own, so converged rows leave the iteration.
 """
 
 import numpy as np
@@ -17,6 +18,9 @@ from ssctv_cli.core.jit import kernel
 from ssctv_cli.core.subspaces import left_singular
 from ssctv_cli.core.types import Array, Expression, Single
 from ssctv_cli.errors import InputError
+
+_SETTLED = 0.1  # rows leave once this share of them has converged; sooner costs more in copying
+_RELAXATION = np.float32(1.5)  # saves a third of the iterations; towards 2 the state oscillates
 
 
 def coherence(gram: Array) -> float:
@@ -40,7 +44,7 @@ def solve_ssc(
     affine: bool = False,
     observed: Array | None = None,
 ) -> Expression:
-    """Stop when no entry of the state moves by more than `tol`."""
+    """A row has converged when no entry of its state moves by more than `tol`."""
     n, threshold = len(samples), np.float32(1 / alpha)
     has_errors = error == "outliers" or observed is not None
     if error == "outliers":
@@ -60,17 +64,25 @@ def solve_ssc(
         seen = np.ones((1, data.shape[1])) if observed is None else observed
         gate = (seen * (0.5 if error == "noise" else 1)).astype(np.float32)
         bound = threshold if error == "outliers" else np.float32(1e30)
+    rows, final = np.arange(n), np.empty_like(state)
     for n_iter in range(1, max_iter + 1):  # noqa: B007
-        step, moved = reflected - np.linalg.multi_dot([reflected, *factors]), 0
+        step = reflected - np.linalg.multi_dot([reflected, *factors])
+        moved = np.zeros(len(rows), bool)
         if has_errors:
             step -= errors_reflected @ pull
-            moved += _advance_errors(errors, errors_reflected, step @ scaled, gate, bound, tol)
-        moved += _advance_coefficients(state, reflected, step, threshold, tol)
-        if not moved:
+            _advance_errors(errors, errors_reflected, step @ scaled, gate, rows, bound, tol, moved)
+        _advance_coefficients(state, reflected, step, rows, threshold, tol, moved)
+        if not moved.any():
             break
-    coefficients = state - np.clip(state, -threshold, threshold)
+        if moved.mean() < 1 - _SETTLED:
+            final[rows[~moved]] = state[~moved]
+            rows, state, reflected = rows[moved], state[moved], reflected[moved]
+            if has_errors:
+                errors, errors_reflected = errors[moved], errors_reflected[moved]
+    final[rows] = state
+    coefficients = final - np.clip(final, -threshold, threshold)
     np.fill_diagonal(coefficients, 0)
-    return Expression(coefficients, samples, n_iter, converged=not moved)
+    return Expression(coefficients, samples, n_iter, converged=not moved.any())
 
 
 def _smoother(data: Array, ridge: float, affine: bool) -> list[Array]:
@@ -88,33 +100,53 @@ def _smoother(data: Array, ridge: float, affine: bool) -> list[Array]:
 
 @kernel
 def _advance_coefficients(
-    state: Array, reflected: Array, step: Array, threshold: Single, tol: float
-) -> int:
-    """Update in place, and count the entries that moved by more than `tol`."""
-    moved, limit = 0, np.float32(tol)
+    state: Array,
+    reflected: Array,
+    step: Array,
+    rows: Array,
+    threshold: Single,
+    tol: float,
+    moved: Array,
+) -> None:
+    """Move `state` towards clip(state) + step, and reflect it: state - 2 clip(state).
+
+    Row i is sample `rows[i]`. It has `moved` if any entry was further than `tol` from its goal.
+    """
+    limit = np.float32(tol)
     for i in range(len(state)):
-        drift = step[i, i] + 1  # the diagonal of C is held at zero, not shrunk
-        diagonal, state[i, i], step[i, i] = state[i, i] + drift, 0, 0
-        for j in range(len(state)):
-            new = min(max(state[i, j], -threshold), threshold) + step[i, j]
-            moved += abs(new - state[i, j]) > limit
+        own = rows[i]
+        drift = step[i, own] + 1  # the diagonal of C is held at zero, not shrunk
+        diagonal, state[i, own], step[i, own] = state[i, own] + _RELAXATION * drift, 0, 0
+        has_moved = abs(drift) > limit
+        for j in range(state.shape[1]):
+            move = min(max(state[i, j], -threshold), threshold) + step[i, j] - state[i, j]
+            has_moved |= abs(move) > limit
+            new = state[i, j] + _RELAXATION * move
             dual = min(max(new, -threshold), threshold)
             state[i, j], reflected[i, j] = new, new - dual - dual
-        moved += abs(drift) > limit
-        state[i, i], reflected[i, i] = diagonal, -diagonal - 1
-    return moved
+        state[i, own], reflected[i, own] = diagonal, -diagonal - 1
+        moved[i] |= has_moved
 
 
 @kernel
 def _advance_errors(
-    state: Array, reflected: Array, misfit: Array, gate: Array, bound: Single, tol: float
-) -> int:
-    moved, limit = 0, np.float32(tol)
+    state: Array,
+    reflected: Array,
+    misfit: Array,
+    gate: Array,
+    rows: Array,
+    bound: Single,
+    tol: float,
+    moved: Array,
+) -> None:
+    """The same for E, whose step is -`misfit`."""
+    limit = np.float32(tol)
     for i in range(len(state)):
-        open_ = gate[i % len(gate)]
+        open_, has_moved = gate[rows[i] % len(gate)], False
         for j in range(state.shape[1]):
-            new = open_[j] * min(max(state[i, j], -bound), bound) - misfit[i, j]
-            moved += abs(new - state[i, j]) > limit
+            move = open_[j] * min(max(state[i, j], -bound), bound) - misfit[i, j] - state[i, j]
+            has_moved |= abs(move) > limit
+            new = state[i, j] + _RELAXATION * move
             dual = open_[j] * min(max(new, -bound), bound)
             state[i, j], reflected[i, j] = new, new - dual - dual
-    return moved
+        moved[i] |= has_moved

@@ -22,6 +22,7 @@ import numpy as np
 
 from ssctv_cli.core.jit import kernel
 from ssctv_cli.core.lengths import unit_rows
+from ssctv_cli.core.solvers.lanes import aligned
 from ssctv_cli.core.solvers.ssc import coherence
 from ssctv_cli.core.solvers.tv import descend, total_variation
 from ssctv_cli.core.types import Array, Expression, Shape, Single
@@ -101,7 +102,7 @@ class _Images:
         self.direction = np.cos(np.arange(len(start), dtype=np.float32))  # of steepest curvature
         if shape:
             self.planes = self.rows.reshape(-1, shape[0] * shape[1])
-            self.duals = np.zeros((len(self.planes), 2, self.planes.shape[1]), np.float32)
+            self.duals = aligned(len(self.planes), 2, self.planes.shape[1])
         if shape and settings.target_tv:
             self.first_tv = total_variation(self.rows.reshape(-1, *shape))
 
@@ -116,8 +117,8 @@ class _Images:
             self.rows -= weights[0] * self.holes * gradient
             return
         holes, gradient = self.holes.reshape(self.planes.shape), gradient.reshape(self.planes.shape)
-        width, radius = self.shape[1], np.float32(settings.beta / settings.gamma)
-        descend(self.planes, holes, gradient, self.duals, width, radius, weights, settings.tv_steps)
+        given = self.planes, holes, gradient, self.duals, self.shape
+        descend(*given, settings.beta / settings.gamma, weights, settings.tv_steps)
 
     def is_smooth_enough(self) -> bool:
         """The paper's rule: (first TV - TV) / (first TV - target TV) >= 0.8."""

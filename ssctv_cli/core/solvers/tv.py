@@ -8,7 +8,8 @@ So W need not be stored, and an image stays in the cache for all of its steps.
 import numpy as np
 
 from ssctv_cli.core.jit import kernel
-from ssctv_cli.core.types import Array, Single
+from ssctv_cli.core.solvers.lanes import LANES, aligned
+from ssctv_cli.core.types import Array, Shape, Single
 
 
 def total_variation(planes: Array) -> float:
@@ -18,73 +19,64 @@ def total_variation(planes: Array) -> float:
     return float(np.sqrt(down**2 + across**2).sum(dtype=float))
 
 
-@kernel
-def differences(plane: Array, width: int, across: Array, down: Array) -> None:
-    """D: the forward differences of a flat plane."""
-    size = len(plane)
-    right, below = plane[1:], plane[width:]
-    for p in range(size - 1):
-        across[p] = right[p] - plane[p]
-    for p in range(size - width):
-        down[p] = below[p] - plane[p]
-    across[width - 1 :: width] = 0
-    down[size - width :] = 0
-
-
-@kernel
-def adjoint_differences(across: Array, down: Array, width: int, plane: Array) -> None:
-    """D', for a field that is zero across the border, as D's results are."""
-    size = len(plane)
-    right, below = plane[1:], plane[width:]
-    for p in range(size):
-        plane[p] = -across[p] - down[p]
-    for p in range(size - 1):
-        right[p] += across[p]
-    for p in range(size - width):
-        below[p] += down[p]
-
-
-@kernel
-def update_multiplier(across: Array, down: Array, dual: Array, radius: Single) -> None:
-    """Replace `dual` (U) by U', and the differences by 2U' - U."""
-    dual_across, dual_down = dual[0], dual[1]
-    for p in range(len(across)):
-        a, b = across[p] + dual_across[p], down[p] + dual_down[p]
-        keep = radius / max(np.sqrt(a * a + b * b), radius)
-        a, b = a * keep, b * keep
-        across[p], down[p] = a + a - dual_across[p], b + b - dual_down[p]
-        dual_across[p], dual_down[p] = a, b
-
-
-@kernel
 def descend(
     planes: Array,
     holes: Array,
     gradient: Array,
     duals: Array,
+    shape: Shape,
+    radius: float,
+    weights: Array,
+    steps: int,
+) -> None:
+    """Take `steps` rounds of W, E and Y updates on each flat plane, in place. `duals` are U.
+
+    Self-expression enters through its `gradient` at the start and a bound on its curvature.
+    `weights` are the step size times: the gradient's factor, that curvature, and gamma.
+    """
+    inside = aligned(2, *shape)  # 1 where a difference across, or down, stays within the image
+    inside[0, :, :-1] = inside[1, :-1] = 1
+    margin = -(-shape[1] // LANES) * LANES  # a row of zeros on either side of the work's planes
+    work = aligned(5, planes.shape[1] + 2 * margin)
+    given = planes, holes, gradient, duals, inside.reshape(2, -1), work
+    _descend(*given, shape[1], np.float32(radius), weights, steps)
+
+
+@kernel
+def _descend(
+    planes: Array,
+    holes: Array,
+    gradient: Array,
+    duals: Array,
+    inside: Array,
+    work: Array,
     width: int,
     radius: Single,
     weights: Array,
     steps: int,
 ) -> None:
-    """Take `steps` rounds of W, E and Y updates on each flat plane, in place.
-
-    Self-expression enters through its `gradient` at the start and a bound on its curvature.
-    `weights` are the step size times: the gradient's factor, that curvature, and gamma.
-    """
-    size = planes.shape[1]
-    across, down = np.empty(size, np.float32), np.empty(size, np.float32)
-    smoothing, anchor = np.empty(size, np.float32), np.empty(size, np.float32)
+    size, start = planes.shape[1], (work.shape[1] - planes.shape[1]) // 2
+    plane, right, below = work[0, start:], work[0, start + 1 :], work[0, start + width :]
+    across, left = work[1, start:], work[1, start - 1 :]
+    down, above = work[2, start:], work[2, start - width :]
+    anchor, free = work[3, start:], work[4, start:]
+    has_right, has_below = inside[0], inside[1]
     slope, curvature, gamma = weights[0], weights[1], weights[2]
     for i in range(len(planes)):
-        plane, hole = planes[i], holes[i]
+        dual_across, dual_down = duals[i, 0], duals[i, 1]
         for p in range(size):
-            anchor[p] = slope * gradient[i, p] - curvature * plane[p]
+            plane[p], free[p] = planes[i, p], holes[i, p]
+            anchor[p] = slope * gradient[i, p] - curvature * planes[i, p]
         for _ in range(steps):
-            differences(plane, width, across, down)
-            update_multiplier(across, down, duals[i], radius)
-            adjoint_differences(across, down, width, smoothing)
+            for p in range(size):  # U becomes U', and `across` and `down` are 2U' - U
+                x, y = dual_across[p], dual_down[p]
+                a = has_right[p] * (right[p] - plane[p]) + x
+                b = has_below[p] * (below[p] - plane[p]) + y
+                keep = radius / max(np.sqrt(a * a + b * b), radius)
+                a, b = a * keep, b * keep
+                across[p], down[p], dual_across[p], dual_down[p] = a + a - x, b + b - y, a, b
             for p in range(size):
-                plane[p] -= np.float32(hole[p]) * (
-                    anchor[p] + curvature * plane[p] + gamma * smoothing[p]
-                )
+                smoothing = left[p] - across[p] + above[p] - down[p]  # D' of them
+                plane[p] -= free[p] * (anchor[p] + curvature * plane[p] + gamma * smoothing)
+        for p in range(size):
+            planes[i, p] = plane[p]

@@ -40,7 +40,7 @@ def test_every_coarsening_is_smaller_and_its_totals_are_the_matrix_products(seed
     links = Links.of(csr_array(W))
     for labels in coarsenings(links, 1, 0.7, finely_below=10):
         assert len(set(labels)) == labels.max() + 1 < count
-        count, (inner, volume) = labels.max() + 1, totals(*links, labels)
+        count, (inner, volume) = labels.max() + 1, totals(links, labels)
         assert np.sum(inner / volume**0.7) == pytest.approx(association(W, labels, 0.7))
     assert count == 1
 

@@ -25,11 +25,11 @@ def test_differences_and_their_adjoint(height, width, seed):
     rng, D = np.random.default_rng(seed), difference_matrix(height, width)
     x = rng.normal(size=height * width).astype(F)
     field = (rng.normal(size=(2, len(x))) * D.any(axis=2)).astype(F)
-    forward, back = np.empty_like(field), np.empty_like(x)
-    tv.differences(x, width, *forward)
-    tv.adjoint_differences(*field, width, back)
-    np.testing.assert_allclose(forward, D @ x, atol=1e-5)
-    assert np.vdot(forward, field) == pytest.approx(x @ back, abs=1e-3)
+    moved, dual = x[None].copy(), field[None].copy()
+    everywhere = np.ones(moved.shape, bool)
+    tv.descend(moved, everywhere, 0 * moved, dual, (height, width), 1e6, F([0, 0, 1]), 1)
+    np.testing.assert_allclose(dual[0] - field, D @ x, atol=1e-5)
+    np.testing.assert_allclose(x - moved[0], np.tensordot(2 * dual[0] - field, D), atol=1e-4)
     assert tv.total_variation(x.reshape(1, height, width)) == pytest.approx(
         np.hypot(*D @ x).sum(), rel=1e-5
     )
@@ -43,8 +43,9 @@ def test_both_shrinkages_against_a_grid_search(a, b, threshold):
     best = grid[np.argmin(threshold * np.abs(grid) + (grid - a) ** 2 / 2)]
     assert current[0, 1] == pytest.approx(best, abs=0.01)
 
-    dual = np.zeros((2, 1), F)
-    tv.update_multiplier(np.array([a], F), np.array([b], F), dual, F(threshold))
+    plane, duals = F([[0, a, b, 0]]), np.zeros((1, 2, 4), F)
+    tv.descend(plane, plane > 9, plane, duals, (2, 2), threshold, F([0, 0, 0]), 1)
+    dual = duals[0, :, 0]
     u, v = np.meshgrid(grid, grid)
     at = np.argmin(threshold * np.hypot(u, v) + ((u - a) ** 2 + (v - b) ** 2) / 2)
     np.testing.assert_allclose([a, b] - dual.ravel(), [u.flat[at], v.flat[at]], atol=0.015)

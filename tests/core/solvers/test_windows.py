@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 from scipy import ndimage
 
 from ssctv_cli.core.lengths import unit_rows
-from ssctv_cli.core.repair.cells import cells
+from ssctv_cli.core.repair.cells import cells, laid_out
 from ssctv_cli.core.solvers import windows
 
 F = np.float32
@@ -35,12 +35,12 @@ def test_a_shifted_donor_is_recognised_and_reproduced(seed, height, width, move)
     given = (
         target.take(layout.inner, axis=1) * layout.real,
         layout.real[None].astype(F),
-        images.reshape(3, -1).take(layout.bordered, axis=1),
-        np.array([[0, 1 + 3 * move, 5]], np.int32),
-        layout.slots,
-        layout.moves,
+        laid_out(images.reshape(3, -1), layout.bordered),
     )
+    starts = len(layout.bordered) * np.arange(3)[None]
+    cosines = windows.moved_cosines(*given, starts, layout.slots, layout.moves)[0]
     cosine = (unit_rows(target) @ unit_rows(images[:1].reshape(1, -1)).T).item()
-    np.testing.assert_allclose(windows.moved_cosines(*given)[0, :2], [cosine, 1], atol=1e-5)
-    fit = windows.fit_moved(*given, np.ones((1, 3), F), windows.mixing((4, 4)), layout.blending)
+    np.testing.assert_allclose([cosines[0, 0], cosines[1, move]], [cosine, 1], atol=1e-5)
+    starts[0, 1] += layout.moves[move]
+    fit = windows.fit_moved(*given, starts, layout.slots, np.ones((1, 3), F), layout.blending)
     np.testing.assert_allclose(fit.ravel()[layout.places], target[0], atol=0.02)
