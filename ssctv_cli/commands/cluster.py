@@ -1,5 +1,6 @@
 """`ssctv cluster`"""
 
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -58,12 +59,14 @@ def cluster(
     known = read_truth(truth, source, collection.names, collection.labels) if truth else None
     with staged_results(out, "cluster", [source, mask], names=[*FILES, PAGE]) as staging:
         repairs.look_for_damage(staging, find_holes)
-        notes = fit_with_notes(model, collection.small_copies())
-        findings = Findings(source, method, model, collection.names, known, notes)
-        if not no_repair:
-            # On small images, SSC-Auto's own completion is the repair.
-            is_done = method == "ssc-auto" and collection.is_small
-            repairs.run(staging, model.restored_ if is_done else None)
+        # On small images, SSC-Auto's own completion is the repair.
+        shares_fit = method == "ssc-auto" and collection.is_small and not no_repair
+        with repairs.in_background(staging) if shares_fit else nullcontext() as start:
+            notes = fit_with_notes(model, collection.small_copies(), start)
+            findings = Findings(source, method, model, collection.names, known, notes)
+            lines = findings.lines()
+        if not (no_repair or shares_fit):
+            repairs.run(staging)
         findings.write(staging, **repairs.summary())
         write_page(staging, source, repairs, findings)
-    click.echo("\n".join([*findings.lines(), *repairs.lines(), f"Open {out / PAGE}"]))
+    click.echo("\n".join([*lines, *repairs.lines(), f"Open {out / PAGE}"]))

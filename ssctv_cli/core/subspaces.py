@@ -1,7 +1,6 @@
 """The subspaces that samples span."""
 
 import numpy as np
-from scipy.linalg import get_lapack_funcs
 
 from ssctv_cli.core.types import Array
 
@@ -74,5 +73,15 @@ def _orthonormal(columns: Array) -> Array:
 
 def inverse_root(matrix: Array) -> Array:
     """The upper triangular M with M M' = the inverse of a positive definite `matrix`."""
-    invert = get_lapack_funcs("trtri", [matrix])
-    return invert(np.linalg.cholesky(matrix).T)[0]
+    return _inverse_upper(np.linalg.cholesky(matrix).T)
+
+
+def _inverse_upper(upper: Array) -> Array:
+    """By halves. NumPy has no triangular solver, and SciPy's BLAS threads would fight NumPy's."""
+    if (half := len(upper) // 2) <= 20:
+        return np.linalg.inv(upper)
+    first, second = _inverse_upper(upper[:half, :half]), _inverse_upper(upper[half:, half:])
+    inverse = np.zeros(upper.shape, upper.dtype)
+    inverse[:half, :half], inverse[half:, half:] = first, second
+    inverse[:half, half:] = -first @ upper[:half, half:] @ second
+    return inverse

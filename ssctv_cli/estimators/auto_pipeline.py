@@ -13,7 +13,7 @@ from ssctv_cli.core.types import Array, Expression, Shape
 from ssctv_cli.errors import InputError
 from ssctv_cli.estimators.checks import check_choice
 from ssctv_cli.estimators.finding import with_found_holes
-from ssctv_cli.estimators.pipeline import Pipeline
+from ssctv_cli.estimators.pipeline import Pipeline, Restore
 
 MAX_VALUES = 2**30
 
@@ -46,17 +46,20 @@ class AutoPipeline(Pipeline):
     def _with_holes(self, rows: Array, image_shape: tuple[int, ...] | None) -> Array:
         return with_found_holes(rows, image_shape) if self.find_holes else rows
 
-    def _cluster(self, samples: Array, shape: Shape | None) -> tuple[Expression, Cut]:
+    def _cluster(
+        self, samples: Array, shape: Shape | None, restore: Restore
+    ) -> tuple[Expression, Cut]:
         only = None if self.view == "auto" else self.view
         if shape is None and only not in (None, "pixels"):
             raise InputError(f"view={only!r} needs images: give image_shape")
         filled, self._lineup = complete_in_line(*working_copies(samples, shape))
+        if filled.shape != samples.shape:  # only of small images is the completion the repair
+            filled = self._layout.rows(repair_array(self._layout.images(samples))[0])
+        restore(filled)
         choice = choose(self._lineup, self.n_clusters, only)
         self._choice: Choice | None = choice
         self.view_, self.graph_ = choice.space.view, choice.space.kind
         self.graph_scores_ = choice.scores
-        if filled.shape != samples.shape:  # only of small images is the completion the repair
-            filled = self._layout.rows(repair_array(self._layout.images(samples))[0])
         return Expression(choice.space.representation(), filled), choice.cut
 
     def _single(self, sample: Array, shape: Shape | None) -> tuple[Expression, Cut]:

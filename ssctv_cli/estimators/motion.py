@@ -13,6 +13,7 @@ from ssctv_cli.core.types import Array, Expression, Shape
 from ssctv_cli.errors import InputError
 from ssctv_cli.estimators.base import SubspaceClustering
 from ssctv_cli.estimators.checks import warn
+from ssctv_cli.estimators.pipeline import Restore
 from ssctv_cli.estimators.reading import read_samples
 
 MAX_FRAMES = 2000
@@ -40,7 +41,7 @@ class MotionClustering(SubspaceClustering):
         self.n_clusters = n_clusters
         self.random_state = random_state
 
-    def fit(self, X: Any, y: None = None) -> Self:
+    def fit(self, X: Any, y: None = None) -> Self:  # type: ignore[override]
         """Group the tracks `X`, and fill their gaps."""
         rows, given, _ = read_samples(self, X, None, reset=True)
         if rows.shape[1] % 2 or given[2:] not in ((), (2,)) or rows.shape[1] > 2 * MAX_FRAMES:
@@ -65,10 +66,13 @@ class MotionClustering(SubspaceClustering):
         self.background_ = background_label(known, self.labels_)
         return self
 
-    def _cluster(self, samples: Array, shape: Shape | None) -> tuple[Expression, Cut]:
+    def _cluster(
+        self, samples: Array, shape: Shape | None, restore: Restore
+    ) -> tuple[Expression, Cut]:
         found = segment_motions(samples.reshape(len(samples), -1, 2), self.n_clusters, self._seed)
         cut = _JudgedCut(found.graph, found.labels, found.count_scores, confidence=found.confidence)
-        return Expression(found.coefficients, found.filled.reshape(samples.shape)), cut
+        restore(filled := found.filled.reshape(samples.shape))
+        return Expression(found.coefficients, filled), cut
 
     def _confidence(self, cut: Cut) -> Array:
         return cut.confidence if isinstance(cut, _JudgedCut) else super()._confidence(cut)

@@ -3,7 +3,7 @@
 Nothing here imports scikit-learn, which takes longer than `ssctv cluster` needs for a small folder.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any, Self
 
 import numpy as np
@@ -18,6 +18,8 @@ from ssctv_cli.core.types import Array, Expression, Shape
 from ssctv_cli.errors import InputError
 from ssctv_cli.estimators.checks import check_coverage, check_integer
 from ssctv_cli.estimators.layout import Layout, solver_samples
+
+Restore = Callable[[Array], object]
 
 
 class Pipeline:
@@ -43,7 +45,10 @@ class Pipeline:
         """The user's rows, with NaN in all that the method takes for missing."""
         return rows
 
-    def _cluster(self, samples: Array, shape: Shape | None) -> tuple[Expression, Cut]:
+    def _cluster(
+        self, samples: Array, shape: Shape | None, restore: Restore
+    ) -> tuple[Expression, Cut]:
+        """Express and cut. Hand the filled samples to `restore` as soon as they are known."""
         raise NotImplementedError
 
     def _single(self, sample: Array, shape: Shape | None) -> tuple[Expression, Cut]:
@@ -54,8 +59,11 @@ class Pipeline:
     def _confidence(self, cut: Cut) -> Array:
         return margins(cut.graph @ indicators(cut.labels), cut.labels)
 
-    def fit(self, X: Any) -> Self:
-        """Cluster and restore the samples `X`, which have NaN where they are missing."""
+    def fit(self, X: Any, when_restored: Restore | None = None) -> Self:
+        """Cluster and restore the samples `X`, which have NaN where they are missing.
+
+        `when_restored` gets `restored_` before the clusters are sought, to start work on it.
+        """
         if self.n_clusters is not None:
             check_integer("n_clusters", self.n_clusters, 1)
         self.check_parameters()
@@ -77,14 +85,21 @@ class Pipeline:
                 "that are distinct and not blank"
             )
         check_coverage(distinct)
-        cluster = self._cluster if len(distinct) > 1 else self._single
-        expression, cut = cluster(distinct, layout.plane)
 
+        def restore(filled: Array) -> None:
+            self._mean = filled.mean(axis=0)
+            fill_blanks(samples, self.flagged_, self._mean, layout)
+            samples[usable] = filled[row]
+            self.restored_ = layout.restore(rows, samples).reshape(given_shape)
+            if when_restored:
+                when_restored(self.restored_)
+
+        if len(distinct) > 1:
+            expression, cut = self._cluster(distinct, layout.plane, restore)
+        else:
+            expression, cut = self._single(distinct, layout.plane)
+            restore(expression.filled)
         self._spread_over_copies(expression, cut, usable, row, len(rows))
-        self._mean = expression.filled.mean(axis=0)
-        fill_blanks(samples, self.flagged_, self._mean, layout)
-        samples[usable] = expression.filled[row]
-        self.restored_ = layout.restore(rows, samples).reshape(given_shape)
         if expression.cleaned is not None:
             samples[usable] = expression.cleaned[row]
             self.cleaned_ = layout.to_user(samples, rows.dtype).reshape(given_shape)

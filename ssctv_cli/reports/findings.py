@@ -22,11 +22,11 @@ _LISTED = 10  # cluster sizes or flagged names on the terminal
 _RUNNERS_UP = 4
 
 
-def fit_with_notes(model: Any, samples: Array) -> list[str]:
-    """Fit, and return what the user should know about the result."""
+def fit_with_notes(model: Any, samples: Array, start: Any = None) -> list[str]:
+    """Fit, and return what the user should know. `start` is `Pipeline.fit`'s `when_restored`."""
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", UserWarning)
-        model.fit(samples)
+        model.fit(samples, **{"when_restored": start} if start else {})
     notes = list(dict.fromkeys(str(warning.message) for warning in caught))
     if model.n_components_ > model.n_clusters_:
         notes.append(

@@ -1,9 +1,13 @@
 """What was missing, found and repaired: for summary.json, the terminal and the page."""
 
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from ssctv_cli.core.repair.full_size import Quality
 from ssctv_cli.core.types import Array
@@ -37,6 +41,20 @@ class Repairs:
         """Repair the collection into `folder`, keeping pictures of it for the page."""
         self.gallery = Gallery(self.collection, folder, is_small=self.collection.is_small)
         self.quality = self.collection.repair(folder, self.gallery.add, restored)
+
+    @contextmanager
+    def in_background(self, folder: Path) -> Iterator[Callable[[Array], None]]:
+        """Yield a function that starts `run` on known repairs, beside the rest of the block."""
+        with ExitStack() as stack, ThreadPoolExecutor(1) as thread:
+            running = []
+
+            def start(restored: Array) -> None:
+                stack.enter_context(threadpool_limits(1))  # BLAS stalls on a core that it shares
+                running.append(thread.submit(self.run, folder, restored))
+
+            yield start
+            for work in running:
+                work.result()
 
     def summary(self) -> dict[str, Any]:
         """This part of summary.json."""
