@@ -8,8 +8,10 @@ from sklearn.metrics import roc_auc_score
 
 from samples import balls, subspaces, with_holes
 from ssctv_cli import LRSC, SSC, SSCTV, AutoSSC
+from ssctv_cli.core.auto import choice
 from ssctv_cli.core.metrics import clustering_error, mistakes, psnr
 from ssctv_cli.datasets.damage import Damage
+from ssctv_cli.estimators.auto_pipeline import AutoPipeline
 
 
 @pytest.mark.parametrize("side", [12, 32, 90])
@@ -153,3 +155,21 @@ def test_an_image_of_one_colour_is_flagged_and_keeps_it():
     model = AutoSSC(3).fit(with_holes(colour, missing))
     assert model.flagged_ == {7: "constant"}
     np.testing.assert_allclose(model.restored_[7], np.tile([255, 0, 0], (20, 20, 1)), atol=1e-3)
+
+
+@pytest.mark.parametrize("view", ["shape", "contrast"])
+def test_a_view_learned_from_a_part_serves_the_whole_set(monkeypatch, view):
+    monkeypatch.setattr(choice, "_ENOUGH", 60)
+    monkeypatch.setattr(choice, "_ENOUGH_A_CLUSTER", 1)
+    images, missing, truth = balls(3, 100)
+    damaged = with_holes(images, missing)
+    model = AutoSSC(3, view=view).fit(damaged[::2])
+    assert model.affinity_matrix_.shape[0] == len(model.labels_) > 60
+    assert clustering_error(truth, model.predict(damaged)) < 1
+
+
+def test_the_commands_fit_is_the_estimators_and_offers_its_repairs_first():
+    damaged, offered = with_holes(*balls()[:2]), []
+    plain, estimator = AutoPipeline().fit(damaged, offered.append), AutoSSC().fit(damaged)
+    np.testing.assert_array_equal(plain.labels_, estimator.labels_)
+    np.testing.assert_array_equal(offered, [estimator.restored_])

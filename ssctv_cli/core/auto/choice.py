@@ -25,6 +25,7 @@ _LINKED_SHARE = 0.8  # of an average cluster; more links than it has members wou
 _LINKS = (3, 13)  # of a sample, at least and at most; more would short-cut classes that are curves
 _GUESSED_SIZE = 15  # of a cluster, before any is counted
 _HEAD_START = 0.12  # of the shape view, which is seldom far wrong where the others look as good
+_ENOUGH, _ENOUGH_A_CLUSTER = 10_000, 250  # samples, to choose a view and learn its metric from
 _OUT_OF_REACH = 1.6  # contrast's unexplained share over shape's; texture has never won beyond it
 
 
@@ -55,12 +56,17 @@ class Choice:
 
 def choose(lineup: Lineup, count: int | None, only: str | None = None) -> Choice:
     """Cluster the completed samples in the view that suits them, or in the `only` one."""
+    donors, n = lineup.donors, len(lineup.donors.atoms)
+    part = np.linspace(0, n - 1, min(n, max(_ENOUGH, _ENOUGH_A_CLUSTER * (count or n))), dtype=int)
+    if len(part) < n:
+        few = replace(donors, atoms=donors.atoms[part], observed=donors.observed[part])
+        lineup = replace(lineup, donors=few)
     spaces = _spaces(lineup, only)
     evidence = {} if count else _count_evidence(spaces)
     count = count or _best(evidence)
     scores = _view_scores(spaces, count)
-    space = _best(scores)
-    n_links = int(np.clip(_LINKED_SHARE * len(space.trust) / count, *_LINKS))
+    space = _best(scores).extended(donors) if len(part) < n else _best(scores)
+    n_links = int(np.clip(_LINKED_SHARE * n / count, *_LINKS))
     graph = space.graph(n_links)
     links, (n_components, component) = Links.of(graph), components(graph)
     if n_components >= count:

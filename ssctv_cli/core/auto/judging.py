@@ -24,9 +24,10 @@ def unexplained(points: Array, labels: Array) -> float:
     gram = points.T @ points + _RIDGE * np.eye(points.shape[1], dtype=np.float32)
     root = points @ inverse_root(gram)
     heights = (np.bincount(labels)[labels, None] ** -0.5).astype(np.float32)
-    rules = indicators(labels).T @ (heights * root)
-    errors = np.sum(root * (root @ (rules.T @ rules) - 2 * heights * rules[labels]), axis=1)
-    errors = (errors + heights[:, 0] ** 2) / (1 - np.sum(root * root, axis=1)) ** 2
+    rules = (indicators(labels) * heights).T @ root
+    errors = np.vecdot(root @ (rules.T @ rules), root) + heights[:, 0] ** 2
+    errors -= 2 * heights[:, 0] * np.vecdot(rules[labels], root)
+    errors /= (1 - np.vecdot(root, root)) ** 2
     return float(errors.sum() / max(labels.max(), 1))
 
 

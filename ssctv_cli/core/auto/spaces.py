@@ -36,6 +36,23 @@ class Space:
         self.kind = "learned" if learns else "plain"
         # A damaged sample is partly a guess, so its links count for less.
         self.trust = donors.observed**2
+        self._teacher: Space | None = None
+
+    def extended(self, donors: Donors) -> "Space":
+        """The space of more samples, with the axes and the metric that these few gave."""
+        space = Space(self.view, donors, learns=self.learns)
+        space._teacher, space.atoms = self, self._placed(donors.atoms)
+        return space
+
+    def _placed(self, filled: Array) -> Array:
+        """Other samples as they compare with the `atoms`."""
+        if self._teacher:
+            return self._teacher._placed(filled)
+        if self.straightens and self.donors.shape:
+            filled = straightened(filled, self.donors.shape, self.donors.atoms)
+        if self.learns:
+            return unit_rows(self._project(filled, *self._projection[:2]) @ self._metric)
+        return features(self.view, filled, self.donors.shape)
 
     @cached_property
     def _projection(self) -> tuple[Array, Array, Array]:
@@ -126,12 +143,7 @@ class Space:
 
     def assign(self, filled: Array, labels: Array, n_links: int) -> Array:
         """For new samples, the cluster that their links would lead to."""
-        if self.straightens and self.donors.shape:
-            filled = straightened(filled, self.donors.shape, self.donors.atoms)
-        if self.learns:
-            rows = unit_rows(self._project(filled, *self._projection[:2]) @ self._metric)
-        else:
-            rows = features(self.view, filled, self.donors.shape)
+        rows = self._placed(filled)
         columns, cosines = self._nearest(rows, same=False)
         linked, weights = self._links(columns, self._regress(rows, columns), n_links)
         votes = csr_array(

@@ -27,7 +27,7 @@ def nearest(
     count = min(count, len(atoms) - same)
     columns = np.zeros((len(queries), count), np.int32)
     cosines = np.zeros((len(queries), count), np.float32)
-    for rows, candidates in _blocks(guides, atoms, mirrored):
+    for rows, candidates in _blocks(guides, atoms, same, mirrored):
         block = queries[rows]
         pool = atoms if len(candidates) == len(atoms) else atoms[candidates]
         holes = np.isnan(block)
@@ -46,19 +46,24 @@ def nearest(
     return columns, cosines
 
 
-def _blocks(queries: Array, atoms: Array, mirrored: bool) -> Iterator[tuple[Array, Array]]:
+def _blocks(
+    queries: Array, atoms: Array, same: bool, mirrored: bool
+) -> Iterator[tuple[Array, Array]]:
     """Groups of similar queries, each with the atoms that lie closest to some of them."""
-    if len(atoms) <= _CANDIDATES or len(queries) <= _CELL:
+    if min(len(atoms), len(queries)) <= _CANDIDATES:
         for start in range(0, len(queries), _BLOCK):
             yield np.arange(start, min(start + _BLOCK, len(queries))), np.arange(len(atoms))
         return
     mean, axes = principal_axes(atoms[:: len(atoms) // _CANDIDATES + 1], _SKETCH)
     centre = 0 if mirrored else mean @ axes
     points, targets = (unit_rows(rows @ axes - centre) for rows in (atoms, queries))
-    for rows in _cells(targets, np.arange(len(targets))):
-        closeness = points @ targets[rows].mean(axis=0)
-        closeness = np.abs(closeness) if mirrored else closeness
-        yield rows, np.sort(np.argpartition(closeness, -_CANDIDATES)[-_CANDIDATES:])
+    # The atoms share in the cells, which a few new queries alone would leave too wide.
+    placed = targets if same else np.concatenate([targets, points])
+    for cell in _cells(placed, np.arange(len(placed))):
+        if len(rows := cell[cell < len(targets)]):
+            closeness = points @ placed[cell].mean(axis=0)
+            closeness = np.abs(closeness) if mirrored else closeness
+            yield rows, np.sort(np.argpartition(closeness, -_CANDIDATES)[-_CANDIDATES:])
 
 
 def _cells(points: Array, rows: Array) -> Iterator[Array]:

@@ -29,6 +29,7 @@ _FAR_WEIGHT = 0.05  # of a seen pixel far from any hole; one that holes surround
 _NEARNESS = 1.5  # pixels: the blur of the holes that gives those weights
 _SEARCH_PIXELS = 800  # larger images find the same neighbours at half their height and width
 _TINY_PIXELS = 400  # smaller images can afford half as many donors again in the last round
+_PART_VALUES = 2**19  # images are fitted so many at a time, to stay in the cache
 _TENSION = 0.05  # of the spline through pixels that no image shows; more overshoots less
 
 
@@ -49,14 +50,18 @@ class _Targets:
         self.samples, self.shape = samples, shape
 
     @cached_property
-    def weighted(self) -> tuple[Array, Array]:
-        """The images times their weights, and these, in cells. Pixels near holes count most."""
+    def weighted(self) -> list[tuple[slice, Array, Array]]:
+        """Parts of the images: which they are, and in cells, their weighted values and weights."""
+        step = _PART_VALUES // self.samples.shape[1] + 1
+        parts = [slice(first, first + step) for first in range(0, len(self.samples), step)]
+        return [(part, *self._weighted(self.samples[part])) for part in parts]
+
+    def _weighted(self, samples: Array) -> tuple[Array, Array]:
         assert self.shape
-        layout, holes = cells(self.shape, self.samples.shape[1]), np.isnan(self.samples)
-        planes = holes.reshape(-1, *self.shape).astype(np.float32)
-        weights = blur(planes, _NEARNESS).reshape(holes.shape)
-        weights = np.sqrt(weights + _FAR_WEIGHT) * ~holes
-        values = np.where(holes, 0, self.samples) * weights
+        layout, holes = cells(self.shape, samples.shape[1]), np.isnan(samples)
+        nearness = blur(holes.reshape(-1, *self.shape).astype(np.float32), _NEARNESS)
+        weights = np.sqrt(nearness.reshape(holes.shape) + _FAR_WEIGHT) * ~holes
+        values = np.where(holes, 0, samples) * weights
         values, weights = laid_out(values, layout.inner), laid_out(weights, layout.inner)
         values[:, ~layout.real] = weights[:, ~layout.real] = 0
         return values, weights
@@ -104,20 +109,25 @@ class Donors:
     def _images(self, targets: _Targets, columns: Array, turn: _Round) -> Array:
         assert self.shape
         layout, pixels = cells(self.shape, self.atoms.shape[1]), self.shape[0] * self.shape[1]
-        given = (*targets.weighted, laid_out(self.atoms, layout.bordered))
+        atoms, predictions = (
+            laid_out(self.atoms, layout.bordered),
+            np.empty(targets.samples.shape, np.float32),
+        )
         count = turn.donors + 24 * (pixels < _TINY_PIXELS and turn == _ROUNDS[-1])
-        starts = len(layout.bordered) * columns[:, : turn.shifted or count].astype(np.intp)
-        donors = columns[:, :count]
-        if turn.shifted:
-            cosines = windows.moved_cosines(*given, starts, layout.slots, layout.moves)
-            cosines = cosines.reshape(len(columns), -1)
-            best = largest(np.abs(cosines) if self.mirrored else cosines, count)[0]
-            nearer, move = np.divmod(best, len(layout.moves))
-            donors = np.take_along_axis(columns, nearer, axis=1)
-            starts = np.take_along_axis(starts, nearer, axis=1) + np.take(layout.moves, move)
-        ridges = _RIDGE / pixels * (1 + donors.shape[1] / 32) / np.sqrt(self.observed[donors])
-        predictions = windows.fit_moved(*given, starts, layout.slots, ridges, layout.blending)
-        return predictions.reshape(len(columns), -1).take(layout.places, axis=1)
+        for part, values, weights in targets.weighted:
+            given, donors = (values, weights, atoms), columns[part, : turn.shifted or count]
+            starts = len(layout.bordered) * donors.astype(np.intp)
+            if turn.shifted:
+                cosines = windows.moved_cosines(*given, starts, layout.slots, layout.moves)
+                cosines = cosines.reshape(len(donors), -1)
+                best = largest(np.abs(cosines) if self.mirrored else cosines, count)[0]
+                nearer, move = np.divmod(best, len(layout.moves))
+                donors = np.take_along_axis(donors, nearer, axis=1)
+                starts = np.take_along_axis(starts, nearer, axis=1) + np.take(layout.moves, move)
+            ridges = _RIDGE / pixels * (1 + donors.shape[1] / 32) / np.sqrt(self.observed[donors])
+            fits = windows.fit_moved(*given, starts, layout.slots, ridges, layout.blending)
+            predictions[part] = fits.reshape(len(donors), -1).take(layout.places, axis=1)
+        return predictions
 
 
 def observed_share(samples: Array) -> Array:

@@ -31,7 +31,8 @@ class NormalEquations:
         The next call overwrites the result.
         """
         systems = self._systems[: len(targets)]
-        _multiply(targets, weights, atoms, starts, self._slots, self._stack, systems)
+        flat = targets.ravel(), weights.ravel(), atoms.ravel()  # one compilation serves all shapes
+        _multiply(*flat, starts, self._slots, self._stack, systems)
         return systems
 
     def solve(self, systems: Array) -> Array:
@@ -52,7 +53,7 @@ def _multiply(
     systems: Array,
 ) -> None:
     count, size = starts.shape[1], len(slots)
-    for i in range(len(targets)):
+    for i in range(len(systems)):
         for j in range(count + 1):
             row = j // 3 * 3 * size + j % 3
             for p in range(size):

@@ -13,18 +13,20 @@ def local_ridge(targets: Array, atoms: Array, columns: Array, penalties: Array) 
 
     |target_i - c atoms[columns_i]|^2 over the observed entries + sum_j penalties[i,j] c_j^2
     """
-    seen = targets == targets
-    values, weights, atoms = map(_in_lanes, (np.where(seen, targets, 0), seen, atoms))
-    starts = np.multiply(columns, atoms.shape[1], dtype=np.intp, order="C")
-    equations = NormalEquations(LANES, columns.shape[1], np.arange(atoms.shape[1]))
+    size, slots = atoms.shape[1], -(-atoms.shape[1] // LANES)
+    padded, (values, weights) = aligned(len(atoms), slots * LANES), aligned(2, LANES, slots * LANES)
+    padded[:, :size], starts = atoms, np.multiply(columns, slots, dtype=np.intp, order="C")
+    equations = NormalEquations(LANES, columns.shape[1], np.arange(slots))
     coefficients, ones = np.empty(columns.shape, np.float32), np.ones(LANES, np.float32)
     for first in range(0, len(targets), LANES):
-        batch = slice(first, first + LANES)
-        parts = equations.systems(values[batch], weights[batch], atoms, starts[batch])
-        sums = (parts.reshape(-1, LANES) @ ones).reshape(parts.shape[:2])
+        batch, count = slice(first, first + LANES), min(LANES, len(targets) - first)
+        weights[:count, :size] = seen = ~np.isnan(targets[batch])
+        values[:count, :size] = np.where(seen, targets[batch], 0)
+        parts = equations.systems(values[:count], weights, padded, starts[batch])
+        sums = (parts.reshape(-1, LANES) @ ones).reshape(count, -1)
         sums[:, equations.diagonal[:-1]] += penalties[batch]
-        parts[0, :, : len(sums)] = sums.T  # from here on, each target has one lane
-        coefficients[batch] = equations.solve(parts[:1])[0].T[: len(sums)]
+        parts[0, :, :count] = sums.T  # from here on, each target has one lane
+        coefficients[batch] = equations.solve(parts[:1])[0].T[:count]
     return coefficients
 
 
@@ -42,9 +44,3 @@ def _accumulate(atoms: Array, columns: Array, coefficients: Array, rows: Array) 
             atom, weight = atoms[columns[i, j]], coefficients[i, j]
             for p in range(len(atom)):
                 rows[i, p] += weight * atom[p]
-
-
-def _in_lanes(rows: Array) -> Array:
-    padded = aligned(len(rows), -(-rows.shape[1] // LANES) * LANES)
-    padded[:, : rows.shape[1]] = rows
-    return padded.reshape(len(rows), -1, LANES)
