@@ -20,7 +20,7 @@ from ssctv_cli.experiments.cells import plan
 from ssctv_cli.experiments.config import config_path, load_config
 from ssctv_cli.experiments.results import open_results
 from ssctv_cli.experiments.runner import run_cells
-from ssctv_cli.experiments.workers import available_cores
+from ssctv_cli.inputs.progress import CORES
 from ssctv_cli.reports.canvas import new_figure, save_figure
 from ssctv_cli.reports.titles import dataset_title, method_title
 
@@ -33,7 +33,7 @@ def run(part: str, configs: list[str], **overrides: Any) -> pd.DataFrame:
     paths = map(config_path, configs)
     cells = plan([(path, load_config(path, **overrides)) for path in paths], DATA)
     with open_results(OUT / ".store" / part) as results:
-        if failures := run_cells(cells, results.store, available_cores(), None):
+        if failures := run_cells(cells, results.store, CORES, None):
             raise RuntimeError(failures)
         return results.trials()
 

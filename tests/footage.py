@@ -1,5 +1,6 @@
 """Rendered footage whose shots and motions are known."""
 
+import av
 import cv2
 import numpy as np
 from scipy import ndimage
@@ -56,3 +57,14 @@ def owners_of(tracks, owners):
     first = np.isnan(tracks[..., 0]).argmin(axis=1)
     x, y = np.rint(tracks[np.arange(len(tracks)), first]).astype(int).T
     return owners[first, y, x]
+
+
+def write_lossless(path, frames, rate):
+    """Grey or RGB frames as FFV1."""
+    layout, stored = ("gray", "gray") if frames.ndim == 3 else ("rgb24", "bgr0")
+    with av.open(str(path), "w") as file:
+        height, width = frames.shape[1:3]
+        stream = file.add_stream("ffv1", rate, height=height, width=width, pix_fmt=stored)
+        for pixels in frames:
+            file.mux(stream.encode(av.VideoFrame.from_ndarray(pixels, layout)))
+        file.mux(stream.encode())

@@ -19,11 +19,11 @@ def figures(folder: Path, trials: int, seed: int, jobs: int | None, data_dir: Pa
     They go to DIR, by default results/figures. Figures 1 to 4 show images of the data sets,
     whose terms apply.
     """
-    from ssctv_cli.experiments.workers import available_cores
     from ssctv_cli.files.output import staged_results
+    from ssctv_cli.inputs.progress import CORES
     from ssctv_cli.reports.experiments.paper_figures import draw_figures
 
     with staged_results(folder, "figures", keep_edits=True) as staging:
-        drawn = draw_figures(staging, data_dir, trials, seed, jobs or available_cores())
+        drawn = draw_figures(staging, data_dir, trials, seed, jobs or CORES)
     for path in drawn:
         click.echo(folder / path.name)

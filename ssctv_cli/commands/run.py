@@ -59,7 +59,7 @@ def run(
     from ssctv_cli.experiments.provenance import environment
     from ssctv_cli.experiments.results import open_results
     from ssctv_cli.experiments.runner import run_cells
-    from ssctv_cli.experiments.workers import available_cores
+    from ssctv_cli.inputs.progress import CORES
 
     if prune and flags["methods"]:
         raise click.UsageError("--prune goes by the configs' own methods, so it takes no --method")
@@ -68,7 +68,7 @@ def run(
     sys.path += [str(Path.cwd()), *(str(path.parent.resolve()) for path, _ in loaded)]
     cells = plan(loaded, data_dir)
     with open_results(out) as results:
-        failures = run_cells(cells, results.store, jobs or available_cores(), scheduler, force)
+        failures = run_cells(cells, results.store, jobs or CORES, scheduler, force)
         if prune:
             results.store.keep_methods({cell.variant.name for cell in cells})
         publish(results, environment(), failures)

@@ -4,7 +4,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from ssctv_cli.core.types import Array, Shape
+from ssctv_cli.core.types import Array
 
 _DETAIL = 1 / 48  # of the side, and at least 0.7 pixels: what is finer than this is not lighting
 
@@ -20,16 +20,23 @@ def contrast(images: Array) -> Array:
     return detail / np.sqrt(energy + 0.01 * energy.mean(axis=(1, 2, 3), keepdims=True) + 1e-12)
 
 
-def blur(planes: Array, sigma: float, size: Shape | None = None) -> Array:
-    """Blur the last two axes with a Gaussian and, given a `size`, resample them."""
+def blur(planes: Array, sigma: float, step: float = 1) -> Array:
+    """Blur the last two axes with a Gaussian, and read them about every `step` pixels."""
     height, width = planes.shape[-2:]
-    rows, columns = size or (height, width)
-    return _gaussian(height, rows, sigma).T @ planes @ _gaussian(width, columns, sigma)
+    down, across = _gaussian(height, sigma, step), _gaussian(width, sigma, step)
+    return down.T @ np.ascontiguousarray(planes) @ across
+
+
+def pooled(planes: Array, cells: int, sigma: float) -> Array:
+    """Local means in about `cells` x `cells` cells, or in every pixel. `sigma` is in cells."""
+    step = max(side_of(planes) / cells, 1)
+    return blur(planes, sigma * step, step)
 
 
 @lru_cache(32)
-def _gaussian(size: int, samples: int, sigma: float) -> Array:
-    """The matrix that blurs a line of `size` pixels and reads it at `samples` even places."""
+def _gaussian(size: int, sigma: float, step: float) -> Array:
+    """The matrix that blurs a line of `size` pixels and reads it at even places."""
+    samples = max(round(size / step), 1)
     places = (np.arange(samples) + 0.5) * size / samples - 0.5
     weights = np.exp(-0.5 * ((np.arange(size)[:, None] - places) / sigma) ** 2)
     weights[weights < 1e-6] = 0  # denormal numbers are slow

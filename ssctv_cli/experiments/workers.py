@@ -26,11 +26,6 @@ _CONNECT_SECONDS = 15
 log = logging.getLogger(__name__)
 
 
-def available_cores() -> int:
-    """How many cores this process may use."""
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
 @contextmanager
 def spread(
     work: Callable[[Any], Any],

@@ -104,24 +104,16 @@ def open_video(path: Path) -> Video:
         return Video(path, height, width, is_grey, rate, float(seconds), turns)
 
 
-def write_video(
-    path: Path, frames: Iterable[NDArray[np.uint8]], rate: Fraction | int, *, lossless: bool = False
-) -> None:
-    """Encode grey or RGB frames as H.264 or, if `lossless`, as FFV1 (name it .mkv or .avi)."""
+def write_video(path: Path, frames: Iterable[NDArray[np.uint8]], rate: Fraction | int) -> None:
+    """Encode grey or RGB frames as H.264."""
     av, frames = _av(), iter(frames)
     first = next(frames)
     layout = "gray" if first.ndim == 2 else "rgb24"
-    # Players want H.264 with colour at half resolution, which needs even sides.
-    height, width = (side if lossless else side + side % 2 for side in first.shape[:2])
+    # Players want colour at half resolution, which needs even sides.
+    height, width = (side + side % 2 for side in first.shape[:2])
     with path.open("wb") as file, av.open(file, "w") as container:
-        stream = container.add_stream(
-            "ffv1" if lossless else "h264",
-            Fraction(rate).limit_denominator(1001),
-            {} if lossless else {"preset": "veryfast"},
-            height=height,
-            width=width,
-            pix_fmt={"gray": "gray", "rgb24": "bgr0"}[layout] if lossless else "yuv420p",
-        )
+        rate, options = Fraction(rate).limit_denominator(1001), {"preset": "veryfast"}
+        stream = container.add_stream("h264", rate, options, height=height, width=width)
         for pixels in chain([first], frames):
             frame = av.VideoFrame.from_ndarray(np.ascontiguousarray(pixels), layout)
             container.mux(stream.encode(frame))

@@ -9,7 +9,7 @@ from typing import TypeVar
 from tqdm import tqdm
 
 Result = TypeVar("Result")
-CORES = os.cpu_count() or 1
+CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 _PATIENCE = 0.5  # seconds of work before a bar appears
 
 

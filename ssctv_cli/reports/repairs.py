@@ -15,7 +15,6 @@ from ssctv_cli.inputs.collection import Collection
 from ssctv_cli.inputs.holes import Holes
 from ssctv_cli.reports.gallery import Gallery
 
-_EXACT = 100.0  # dB. It stands for a perfect repair, since JSON has no infinity
 _EXAMPLES = 3
 
 
@@ -116,7 +115,7 @@ class Repairs:
 
 def decibels(psnr: float | None) -> float | None:
     """A PSNR as JSON can hold it."""
-    return None if psnr is None or np.isnan(psnr) else round(min(float(psnr), _EXACT), 1)
+    return None if psnr is None or np.isnan(psnr) else round(float(psnr), 1)
 
 
 def _percent(share: float) -> str:

@@ -1,3 +1,6 @@
+import subprocess
+import sys
+
 import h5py
 import numpy as np
 import pandas as pd
@@ -151,3 +154,10 @@ def test_transparency_in_an_array(cluster):
 def test_empty_rows_among_the_data_are_counted(cluster):
     pd.DataFrame(np.insert(ROWS, 5, np.nan, axis=0)).to_csv("in.csv", index=False, header=False)
     assert "left out 1 empty row" in cluster("in.csv", *SHAPE).stderr
+
+
+def test_the_default_method_does_not_wait_for_scikit_learn(tmp_path):
+    np.save(tmp_path / "x.npy", with_holes(*balls()[:2]))
+    command = ["-X", "importtime", "-m", "ssctv_cli", "cluster", "x.npy", "--out", "out"]
+    run = subprocess.run([sys.executable, *command], cwd=tmp_path, capture_output=True, text=True)
+    assert run.returncode == 0 and "numba" in run.stderr and "sklearn" not in run.stderr

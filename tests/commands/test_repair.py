@@ -9,9 +9,9 @@ import tifffile
 from PIL import Image
 from scipy import ndimage
 
+from footage import write_lossless
 from samples import assert_refused, balls, read_labels, with_holes, write_images
 from ssctv_cli.core.metrics import clustering_error, psnr
-from ssctv_cli.files.video import write_video
 
 IMAGES, MISSING, TRUTH = balls(n_classes=2)
 LARGE = ndimage.zoom(IMAGES[:12], (1, 4, 4), order=1)
@@ -70,7 +70,7 @@ def test_a_geotiff_stack_comes_back_as_one(ssctv):
 
 
 def test_a_video_comes_back_as_frames(ssctv):
-    write_video(Path("in.mkv"), IMAGES * ~MISSING, 25, lossless=True)
+    write_lossless(Path("in.mkv"), IMAGES * ~MISSING, 25)
     np.save("masks.npy", MISSING)
     ssctv("repair", "in.mkv", "--mask", "masks.npy", "--out", "out")
     assert_repaired(pictures("out/restored"), IMAGES, MISSING)

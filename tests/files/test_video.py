@@ -6,6 +6,7 @@ import av
 import numpy as np
 import pytest
 
+from footage import write_lossless
 from ssctv_cli.errors import InputError
 from ssctv_cli.files.video import open_video, write_video
 
@@ -33,7 +34,7 @@ def encode(path, frames, codec="h264", stamps=None, rotation=0, title="", **opti
 @pytest.mark.parametrize("shape", [(5, 21, 33), (5, 21, 33, 3)])
 def test_lossless_frames_come_back_the_same(tmp_path, shape):
     frames = np.random.default_rng(0).integers(0, 256, shape, np.uint8)
-    write_video(tmp_path / "a.mkv", frames, 10, lossless=True)
+    write_lossless(tmp_path / "a.mkv", frames, 10)
     video = open_video(tmp_path / "a.mkv")
     assert (video.height, video.width, video.rate, video.stated_frames) == (21, 33, 10, 5)
     np.testing.assert_array_equal([f.pixels for f in video.frames(grey=video.is_grey)], frames)

@@ -7,7 +7,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from ssctv_cli.core.filters import blur, contrast, side_of
+from ssctv_cli.core.filters import contrast, pooled
 from ssctv_cli.core.jit import kernel
 from ssctv_cli.core.lengths import unit_rows
 from ssctv_cli.core.types import Array, Shape
@@ -19,17 +19,17 @@ _CHUNK = 64  # images at a time, to stay in the cache
 
 def outline(images: Array) -> Array:
     """(pooled edge strengths in eight directions)^1/4, which change little under distortion."""
-    return np.sqrt(np.sqrt(_pooled(_edges(images), _COARSE)))
+    return np.sqrt(np.sqrt(pooled(_edges(images), _COARSE, _POOLING)))
 
 
 def texture(images: Array) -> Array:
     """(pooled edge strengths of the contrast)^1/2, which bear some lighting and some distortion."""
-    return np.sqrt(_pooled(_edges(contrast(images)), _FINE))
+    return np.sqrt(pooled(_edges(contrast(images)), _FINE, _POOLING))
 
 
 def pixels(images: Array) -> Array:
     """Coarse brightness and colour, which the other views discard."""
-    return _pooled(images, _FINE)
+    return pooled(images, _FINE, _POOLING)
 
 
 VIEWS: dict[str, Callable[[Array], Array]] = {
@@ -50,13 +50,6 @@ def features(view: str, samples: Array, shape: Shape | None) -> Array:
         images = VIEWS[view](rows.reshape(len(rows), -1, *shape))
         chunks.append(unit_rows(images.reshape(len(rows), -1)))
     return np.concatenate(chunks)
-
-
-def _pooled(images: Array, side: float) -> Array:
-    """Local means in about `side` x `side` cells, but in no more cells than there are pixels."""
-    step = max(side_of(images) / side, 1)
-    height, width = (max(round(length / step), 1) for length in images.shape[-2:])
-    return blur(images, _POOLING * step, (height, width))
 
 
 def _edges(images: Array) -> Array:

@@ -7,15 +7,16 @@ from scipy.sparse import csr_array
 from ssctv_cli.core.jit import kernel
 from ssctv_cli.core.types import Array, Matrix
 
+_RESIDUAL = 1e-4
 _MAX_ROUNDS = 40
 _MAX_DEGREE = 100
 _MAX_GAIN = 1e4  # a filter that amplifies more would wash the weaker vectors out of float32
 
 
-def leading_eigenpairs(graph: Matrix, count: int, tol: float = 1e-4) -> tuple[Array, Array]:
+def leading_eigenpairs(graph: Matrix, count: int) -> tuple[Array, Array]:
     """The `count` largest eigenvalues of D^-1/2 W D^-1/2, descending, and their vectors.
 
-    Sparse graphs are solved until every residual is below `tol`, and by LAPACK if that stalls.
+    Sparse graphs are solved until every residual is small, and by LAPACK if that stalls.
     """
     n = graph.shape[0]
     count = min(count, n)
@@ -24,7 +25,7 @@ def leading_eigenpairs(graph: Matrix, count: int, tol: float = 1e-4) -> tuple[Ar
     width = -(-(count + 6) // 16) * 16  # a few spare vectors, in whole processor registers
     if not isinstance(graph, np.ndarray):
         is_worth_it = n > 4 * width and graph.nnz <= n * n // 4
-        if is_worth_it and (found := _iterate(graph, scale, count, width, tol)):
+        if is_worth_it and (found := _iterate(graph, scale, count, width)):
             return found
         graph = graph.toarray()
     values, vectors = scipy.linalg.eigh(
@@ -33,9 +34,7 @@ def leading_eigenpairs(graph: Matrix, count: int, tol: float = 1e-4) -> tuple[Ar
     return values[::-1], vectors[:, ::-1]
 
 
-def _iterate(
-    graph: csr_array, scale: Array, count: int, width: int, tol: float
-) -> tuple[Array, Array] | None:
+def _iterate(graph: csr_array, scale: Array, count: int, width: int) -> tuple[Array, Array] | None:
     """Chebyshev-filtered subspace iteration (Zhou and Saad), or None if it does not converge.
 
     SciPy's `eigsh` can miss the repeated eigenvalues of a disconnected graph, and its `lobpcg`
@@ -52,7 +51,7 @@ def _iterate(
         degree = int(np.clip(np.log(2 * _MAX_GAIN) / growth, 2, _MAX_DEGREE))
         block = _filter(starts, columns, operator.data, block, edge, degree)
         values, block, residuals = _rayleigh_ritz(operator, block)
-        if residuals[:count].max() < tol:
+        if residuals[:count].max() < _RESIDUAL:
             return values[:count], block[:, :count].astype(float)
         edge = float(np.clip(min(values[-1], values[count - 1] - 1e-3), -0.9, 0.999))
     return None

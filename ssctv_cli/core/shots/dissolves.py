@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from ssctv_cli.core.shots.views import colour_view, pooled, slopes
+from ssctv_cli.core.filters import pooled
+from ssctv_cli.core.shots.views import POOLING, colour_view, slopes
 from ssctv_cli.core.types import Array
 
 _LENGTHS = (2, 3, 4, 5, 7, 9, 12, 16, 20, 25, 31, 39, 49, 61, 76)  # in frames
@@ -22,7 +23,7 @@ def dissolve_scores(frames: Array) -> Array:
     frames are from m(s); and how alike the two ends are.
     """
     edges = _gram(np.stack(slopes(frames), axis=1))
-    coarse = _gram(pooled(np.moveaxis(frames, 3, 1), _COARSE_CELLS))
+    coarse = _gram(pooled(np.moveaxis(frames, 3, 1), _COARSE_CELLS, POOLING))
     colours = _gram(colour_view(frames))
     best = np.zeros((len(frames), 2))
     for length in _LENGTHS:

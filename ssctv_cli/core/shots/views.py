@@ -2,10 +2,12 @@
 
 import numpy as np
 
+from ssctv_cli.core.filters import pooled
 from ssctv_cli.core.lengths import unit_rows
 from ssctv_cli.core.types import Array
 
 _COLOUR_CELLS, _EDGE_CELLS = 16, 8  # along the side of a square frame
+POOLING = 0.5  # the blur before sampling, in cells
 _EDGE_POWER = 0.4  # below 1, so that a few strong edges do not outweigh the rest
 _LEVEL_KEPT = 0.2  # of the mean brightness: enough to tell plain frames apart
 _FLAT = 0.01  # the contrast under which a frame is noise; raise it for grainy footage
@@ -13,15 +15,15 @@ _FLAT = 0.01  # the contrast under which a frame is noise; raise it for grainy f
 
 def colour_view(frames: Array) -> Array:
     """Coarse brightness and colour, as unit rows."""
-    return _unit(pooled(np.moveaxis(frames, 3, 1), _COLOUR_CELLS), _LEVEL_KEPT)
+    return _unit(pooled(np.moveaxis(frames, 3, 1), _COLOUR_CELLS, POOLING), _LEVEL_KEPT)
 
 
 def edge_view(frames: Array) -> Array:
     """Pooled strengths of edges in eight directions, as unit rows. Small shifts change little."""
     across, down = slopes(frames)
     edges = np.stack([across, down, 0.7 * (across + down), 0.7 * (across - down)], axis=1)
-    signed = pooled(edges, _EDGE_CELLS)
-    strength = pooled(np.abs(edges, out=edges), _EDGE_CELLS)
+    signed = pooled(edges, _EDGE_CELLS, POOLING)
+    strength = pooled(np.abs(edges, out=edges), _EDGE_CELLS, POOLING)
     sides = np.abs(np.stack([strength + signed, strength - signed], axis=1))
     return _unit((sides + _FLAT / 4) ** np.float32(_EDGE_POWER), 0)
 
@@ -40,23 +42,6 @@ def brightness(frames: Array) -> Array:
     channels = frames.shape[-1]
     flat = frames.reshape(-1, channels) @ np.full(channels, 1 / channels, np.float32)
     return flat.reshape(frames.shape[:-1])
-
-
-def pooled(planes: Array, cells: int) -> Array:
-    """Gaussian means over about cells x cells places of the last two axes."""
-    height, width = planes.shape[-2:]
-    step = max((height * width) ** 0.5 / cells, 1)
-    rows, columns = _means(height, step), _means(width, step)
-    across = planes.reshape(-1, width) @ columns.T
-    return rows @ across.reshape(*planes.shape[:-1], -1)
-
-
-def _means(size: int, step: float) -> Array:
-    count = max(round(size / step), 1)
-    places = (np.arange(count) + 0.5) * size / count - 0.5
-    distance = np.minimum(np.abs(np.arange(size) - places[:, None]) / step, 3)  # no denormals
-    weights = np.exp(-2 * distance**2)
-    return (weights / weights.sum(axis=1, keepdims=True)).astype(np.float32)
 
 
 def _unit(features: Array, kept: float) -> Array:

@@ -118,6 +118,7 @@ def fit_moved(
 
 @kernel
 def _add_ridges(systems: Array, rows: Array, ridges: Array) -> None:
+    """Add the penalties of `window_ridge` to the systems' diagonals."""
     count, one = ridges.shape[1], np.float32(1)
     for i in range(len(systems)):
         system, target = systems[i], rows[count]
@@ -144,6 +145,7 @@ def _correlate(
     moves: tuple[int, ...],
     parts: Array,
 ) -> None:
+    """Lane by lane: each donor's products with its target at every move, then its squares."""
     at, size = 0, len(slots)
     for i in range(len(targets)):
         for j in range(starts.shape[1]):
@@ -162,6 +164,7 @@ def _correlate(
 def _predict(
     atoms: Array, starts: Array, slots: Array, around: Array, blending: Array, predictions: Array
 ) -> None:
+    """At each slot, blend the fits of the nine windows `around`."""
     count, size = starts.shape[1], len(slots)
     for i in range(len(starts)):
         for p in range(size):

@@ -60,6 +60,7 @@ def _grid(name: str, caption: str, trials: pd.DataFrame, rows: dict[str, Statist
         f"{caption} ({_trial_counts(trials)})",
         ["", *(f"spa={percent(spa)}" for spa, _ in columns)],
         ["Alg.", *(method_title(method) for _, method in columns)],
+        shrinks=True,
     )
     for dataset in in_order(trials["dataset"], SOURCES):
         for n_clusters, block in trials[trials["dataset"] == dataset].groupby("n_clusters"):

@@ -69,6 +69,7 @@ def test_each_iterate_is_that_of_plain_admm_on_the_large_system():
     for _ in range(15):
         free = sparse - dual
         free += (X - free @ atoms) @ np.linalg.pinv(atoms)
+        free = 1.5 * free - 0.5 * sparse  # over-relaxed
         sparse = np.sign(free + dual) * np.maximum(np.abs(free + dual) - 1 / alpha, 0)
         np.fill_diagonal(sparse, 0)
         dual += free - sparse

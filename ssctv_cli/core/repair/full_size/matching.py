@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy import fft
-from scipy.ndimage import gaussian_filter1d
 
+from ssctv_cli.core.filters import blur
 from ssctv_cli.core.lengths import unit_rows
 from ssctv_cli.core.types import Array, Shape
 
@@ -34,11 +34,8 @@ def details(thumbnails: Array) -> Array:
     """(n, bands, h, w) images as (n, h, w): grey, less their local mean, and zero in the holes."""
     seen = (thumbnails == thumbnails).sum(axis=1, dtype=np.float32)
     greys = np.nansum(thumbnails, axis=1) / np.maximum(seen, 1)
-    down, across = (
-        gaussian_filter1d(np.eye(side, dtype=np.float32), _DETAIL) for side in greys.shape[1:]
-    )
     weights = np.minimum(seen, 1)
-    return greys - weights * (down @ greys @ across) / (down @ weights @ across + 1e-9)
+    return greys - weights * blur(greys, _DETAIL) / (blur(weights, _DETAIL) + 1e-9)
 
 
 def match(thumbnails: Array, completed: Array) -> list[Match]:
