@@ -1,6 +1,5 @@
 PYTHON ?= python3
 BIN := .venv/bin
-TABLE1 := $(foreach set,yale usps coil,$(foreach L,3 5 8,configs/$(set)_L$(L).yaml))
 
 IMAGE_SETS := yaleb usps coil20 orl umist pie ar ar-sunglasses ar-scarf mnist fashion
 # Some machines hold OpenBLAS to an old kernel. Long and timed runs use the processor's own.
@@ -13,7 +12,7 @@ STUDIES := auto-study repair-study damage-study motion-study
 table1: .venv/installed
 	$(BIN)/ssctv fetch
 	$(BIN)/ssctv corrupt --spa 0.1 --spa 0.2 --spa 0.3
-	$(BIN)/ssctv run $(TABLE1) --out results/table1
+	$(BIN)/ssctv run table1 --out results/table1
 
 leaderboard: .venv/installed
 	$(BIN)/ssctv fetch $(IMAGE_SETS)

@@ -187,8 +187,7 @@ def commands() -> Iterator[Row]:
 
 def table1() -> Iterator[Row]:
     """All 2,160 fits afresh, on all cores. This rewrites results/table1."""
-    names = [f"{name}_L{count}" for name in CONFIGS.values() for count in (3, 5, 8)]
-    usage, _ = measure(*SSCTV, "run", *names, "--force", "--out", "results/table1")
+    usage, _ = measure(*SSCTV, "run", "table1", "--force", "--out", "results/table1")
     yield usage | {"cpu_G": round(usage["cpu_seconds"] / unit())}
 
 

@@ -30,9 +30,7 @@ def numbers(value: object) -> tuple[float, ...]:
     try:
         return tuple(float(part) for part in str(value).split(","))
     except ValueError as error:
-        raise InputError(
-            f"must be a number, or one a colour as in 255,0,255, not {value}"
-        ) from error
+        raise InputError(f"must be a number, or a colour such as 255,0,255, not {value}") from error
 
 
 def dimensions(shape: tuple[int, ...]) -> str:

@@ -52,10 +52,11 @@ def run(
 ) -> None:
     """Run or resume experiments, and write their tables, plots and report.
 
-    CONFIGS are YAML files, or standard names such as yale_L5. Flags override them.
+    CONFIGS are YAML files, or standard names such as yale_L5; table1 is the paper's nine.
+    Flags override them.
     """
     from ssctv_cli.experiments.cells import plan
-    from ssctv_cli.experiments.config import load_configs
+    from ssctv_cli.experiments.config import TABLE1, load_configs
     from ssctv_cli.experiments.provenance import environment
     from ssctv_cli.experiments.results import open_results
     from ssctv_cli.experiments.runner import run_cells
@@ -63,12 +64,17 @@ def run(
 
     if prune and flags["methods"]:
         raise click.UsageError("--prune goes by the configs' own methods, so it takes no --method")
-    loaded = load_configs(configs, out, **flags)
+    groups = (TABLE1 if n.lower() == "table1" and not Path(n).is_file() else [n] for n in configs)
+    loaded = load_configs(tuple(name for group in groups for name in group), out, **flags)
     # A config may name a method in a module of the user's, here or beside the config.
     sys.path += [str(Path.cwd()), *(str(path.parent.resolve()) for path, _ in loaded)]
     cells = plan(loaded, data_dir)
     with open_results(out) as results:
-        failures = run_cells(cells, results.store, jobs or CORES, scheduler, force)
+        try:
+            failures = run_cells(cells, results.store, jobs or CORES, scheduler, force)
+        except KeyboardInterrupt:
+            click.echo("\nFinished trials are kept, and the next run resumes from them", err=True)
+            raise
         if prune:
             results.store.keep_methods({cell.variant.name for cell in cells})
         publish(results, environment(), failures)

@@ -4,6 +4,8 @@ import numpy as np
 
 from ssctv_cli.core.types import Array
 
+_ENOUGH = 400  # members to count dimensions in; the time grows with the cube of this
+
 
 def subspace_dimension(members: Array) -> int:
     """The dimension that `members` span, up to noise.
@@ -11,6 +13,8 @@ def subspace_dimension(members: Array) -> int:
     Exactly low-rank data gives its rank. Otherwise it counts the singular values above
     Gavish and Donoho's (2014) threshold for white noise of unknown level.
     """
+    if min(members.shape) > _ENOUGH:
+        members = members[np.random.default_rng(0).permutation(len(members))[:_ENOUGH]]
     squares = np.linalg.eigvalsh(_smaller_gram(members / (np.abs(members).max() or 1)))
     spread = np.sqrt(squares[_above_rounding(squares)])
     rank = len(spread)

@@ -14,7 +14,7 @@ from ssctv_cli.estimators.base import SubspaceClustering
 from ssctv_cli.experiments.conditions import Condition, conditions
 from ssctv_cli.experiments.config import Config
 from ssctv_cli.experiments.formats import ANSWERS
-from ssctv_cli.experiments.source_code import code_digest
+from ssctv_cli.experiments.source_code import code_digest, users_digest
 from ssctv_cli.experiments.variants import Variant, points, variants
 
 
@@ -38,6 +38,7 @@ class Cell:
             "method": variant.name,
             **condition.protocol,
             "runs": variant.method,
+            **({"code": code} if (code := users_digest(variant.method)) else {}),
             "fill": variant.fill,
             "settings": variant.settings,
             **variant.sweep,

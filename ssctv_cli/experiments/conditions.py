@@ -1,6 +1,7 @@
 """From a config to conditions: the trials that all of its methods share."""
 
 import logging
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cache
@@ -169,5 +170,7 @@ def _own_set(path: Path, config: Config, base: Path) -> ImageSet:
 def _with_keys(message: str) -> str:
     """The readers advise an option, where a config needs its key."""
     for key in _READING_KEYS:
-        message = message.replace(f"--{key.replace('_', '-')}", f"the key `{key}`")
+        option = f"--{key.replace('_', '-')}"
+        message = re.sub(rf"{option} (\d+x\d+|rows|columns)\b", rf"`{key}: \1`", message)
+        message = message.replace(option, f"key `{key}`")
     return message

@@ -32,6 +32,7 @@ STANDARD_CONFIGS = next(
 MAX_TRIALS = 10_000
 MAX_GRID = 1000
 _TEXT_KEYS = ("dataset", "name", "labels", "variable")  # a folder may be called 007
+TABLE1 = tuple(f"{name}_L{count}" for name in ("yale", "usps", "coil") for count in (3, 5, 8))
 ANY_SET = "*"  # in `per_class`
 
 
@@ -168,6 +169,8 @@ class Config(Keys):
     @field_validator("dataset", mode="before")
     @classmethod
     def _path_is_whole(cls, value: Any) -> Any:
+        if any(isinstance(item, dict) for item in _listed(value)):
+            raise ValueError("give names or paths; keys such as `shape` stand at the top level")
         return [value] if isinstance(value, str) else value  # a path may hold a comma
 
     @field_validator("methods", mode="before")

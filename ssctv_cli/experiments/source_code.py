@@ -18,17 +18,27 @@ from ssctv_cli.experiments.formats import ANSWERS
 
 _PACKAGE = Path(__file__).parents[1]
 _RESULT_CODE = ("core/**/*.py", "estimators/**/*.py", "datasets/**/*.py", "experiments/trial.py")
+_DIGEST_LENGTH = 16
 
 
 @cache
 def code_digest(method: str) -> str:
     """A hash of the source behind a method's results: ours, the method's and what that imports."""
     files = [path for pattern in _RESULT_CODE for path in sorted(_PACKAGE.glob(pattern))]
-    if method not in (*METHODS, ANSWERS):
-        method_class(method)  # importing it may extend the path
-        files += _users_code(package_of(method))
+    if method in (*METHODS, ANSWERS):
+        return _digest(files)
+    method_class(method)  # importing it may extend the path
+    return _digest(files) + _digest(_users_code(package_of(method)))
+
+
+def users_digest(method: str) -> str:
+    """The part of `code_digest` that is not ours; empty for a built-in method."""
+    return code_digest(method)[_DIGEST_LENGTH:]
+
+
+def _digest(files: list[Path]) -> str:
     text = b"".join(path.read_bytes().replace(b"\r\n", b"\n") for path in files)
-    return hashlib.sha256(text).hexdigest()
+    return hashlib.sha256(text).hexdigest()[:_DIGEST_LENGTH]
 
 
 def package_of(import_path: str) -> str:

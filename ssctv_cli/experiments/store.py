@@ -5,6 +5,7 @@ kept under their cell's key, and the table `cells` says which key each place of 
 """
 
 import json
+import logging
 import sqlite3
 import zlib
 from collections.abc import Iterator
@@ -35,6 +36,7 @@ _SHARED = {
     "per_image": ["dataset", "damage"],
     "masks": ["dataset", "damage", "spa", "n_clusters"],
 }
+log = logging.getLogger(__name__)
 
 
 class Store:
@@ -65,11 +67,25 @@ class Store:
         return {at: json.loads(description) for at, description in self.database.execute(query)}
 
     def show(self, cells: list[Description]) -> None:
-        """Give these cells their places, all at once, unless a table would then mix protocols."""
+        """Give these cells their places, all at once, unless a table would then mix protocols.
+
+        Cells of the same name or curve that ran an earlier version of the user's code leave.
+        """
+        codes = {_curve(cell): cell["code"] for cell in cells if "code" in cell}
         with self.alone():
+            places = set(map(place, cells))
+            stale = [
+                [at]
+                for at, cell in self.cells().items()
+                if at not in places and "code" in cell
+                if codes.get(_curve(cell), cell["code"]) != cell["code"]
+            ]
+            self.database.executemany("DELETE FROM cells WHERE place = ?", stale)
             _refuse_mixed(list((self.cells() | {place(cell): cell for cell in cells}).values()))
             for cell in cells:
                 self._place(cell)
+        if stale:
+            log.warning("%d cell(s) of your method's earlier code have left the tables", len(stale))
 
     def keep_methods(self, names: set[str]) -> None:
         """Show no other method. Its trials stay stored."""
@@ -152,6 +168,10 @@ def open_store(path: Path | None) -> Iterator[Store]:
 def has_store(folder: Path) -> bool:
     """Whether trials ran in this folder, which a clone of published results lacks."""
     return (folder / STORE).exists()
+
+
+def _curve(cell: Description) -> str:
+    return cell.get("entry") or cell["method"]
 
 
 def _refuse_mixed(cells: list[Description]) -> None:

@@ -38,6 +38,7 @@ class Video:
     height: int
     width: int
     is_grey: bool
+    is_lossy: bool  # or its codec may be, as H.264 is
     rate: Fraction  # frames a second, on average
     seconds: float  # as the file states it, or 0
     quarter_turns: int  # anticlockwise, from stored to shown
@@ -101,7 +102,8 @@ def open_video(path: Path) -> Video:
         seconds = (stream.duration or 0) * stream.time_base or (whole or 0) / _av().time_base
         rate = stream.average_rate or stream.guessed_rate or USUAL_RATE
         is_grey = first.format.name.startswith("gray")
-        return Video(path, height, width, is_grey, rate, float(seconds), turns)
+        is_lossy = stream.codec_context.codec.lossy
+        return Video(path, height, width, is_grey, is_lossy, rate, float(seconds), turns)
 
 
 def write_video(path: Path, frames: Iterable[NDArray[np.uint8]], rate: Fraction | int) -> None:

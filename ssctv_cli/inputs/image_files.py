@@ -17,7 +17,7 @@ from ssctv_cli.files.images.picture import Picture
 from ssctv_cli.files.images.pictures import LOSSLESS, TRANSPARENT
 from ssctv_cli.inputs.collection import Collection, Comparison, Reading
 from ssctv_cli.inputs.holes import resampled
-from ssctv_cli.inputs.marking import NAN, cut_out, declared_holes, filled
+from ssctv_cli.inputs.marking import NAN, cut_out, declared_holes, filled, has_blurred_value
 from ssctv_cli.inputs.pages import Page, page_writer
 from ssctv_cli.inputs.progress import CORES, each, progress_bar
 from ssctv_cli.inputs.small_copies import HoledImage, SmallCopy, stacked, typical_size
@@ -150,6 +150,8 @@ class ImageFiles(Collection):
         given = declared_holes(picture)
         given = given if mask is None else given | mask[..., None]
         given = given | self.holes.by_value(pixels) if self.holes.values else given
+        for value in self.holes.values if picture.is_lossy and pixels.dtype == np.uint8 else ():
+            given = given | has_blurred_value(pixels, value)
         if pixels.dtype.kind == "f" and (np.isinf(pixels) & ~given).any():
             raise InputError(f"{self.names[index]} holds an infinity; mark missing pixels with NaN")
         is_small = size == self.size == working_size(*size)
@@ -205,7 +207,7 @@ class ImageFiles(Collection):
             notes.append(f"Skipped {len(self.skipped)} other file(s): {examples}")
         if lossy and self.holes.values:
             notes.append(
-                f"Note: {lossy} image(s) were saved lossily, so few pixels of a hole still have "
-                "exactly its --missing-value. The rest stay as they are: give --mask instead"
+                f"Note: {lossy} image(s) were saved lossily, so blots near the --missing-value "
+                "count as holes. Thin ones are missed: for those, give --mask"
             )
         return notes

@@ -6,12 +6,17 @@ Holes are (h, w, 1), or (h, w, bands) where the bands differ.
 from dataclasses import replace
 from functools import reduce
 
+import cv2
 import numpy as np
 
 from ssctv_cli.core.types import Array
 from ssctv_cli.files.images.picture import Picture, full_scale
 
 NAN = np.float32("nan")  # which makes floats of integers, but no wider than needed
+# Lossy coding keeps the middle of a blot within a few levels. Its edges ripple as far as a JPEG
+# block reaches, and its colour, which is stored at half size, bleeds outwards.
+_CLOSE, _RIPPLE = 8, 64  # levels
+_RIPPLE_REACH, _BLEED = 8, 2  # pixels
 
 
 def has_value(pixels: Array, value: tuple[float, ...]) -> Array:
@@ -26,6 +31,17 @@ def has_value(pixels: Array, value: tuple[float, ...]) -> Array:
     if len(value) == 1 and not is_shade:
         return equal
     return reduce(np.logical_and, np.moveaxis(equal, -1, 0))[..., None]
+
+
+def has_blurred_value(pixels: Array, value: tuple[float, ...]) -> Array:
+    """The (h, w, 1) blots of one colour in a lossy 8-bit image, with their ripples and rims."""
+    distance = np.abs(pixels - np.array(value, np.float32)).max(axis=2)
+
+    def grown(mask: Array, reach: int) -> Array:
+        return cv2.dilate(mask.astype(np.uint8), np.ones((2 * reach + 1,) * 2, np.uint8)) > 0
+
+    solid = ~grown(distance > _CLOSE, 1)
+    return grown(grown(solid, _RIPPLE_REACH) & (distance <= _RIPPLE), _BLEED)[..., None]
 
 
 def declared_holes(picture: Picture) -> Array:

@@ -98,7 +98,7 @@ def _frames(path: Path) -> list[Page]:
         with lock:
             store.seek(number * size)
             pixels = np.frombuffer(store.read(size), np.uint8).reshape(shape)
-        return Picture(pixels, 255.0, is_lossy=True)
+        return Picture(pixels, 255.0, is_lossy=video.is_lossy)
 
     weakref.finalize(read, store.close)
     frames = video.frames(grey=video.is_grey)

@@ -97,7 +97,10 @@ class Repairs:
         if (psnr := summary.get("expected_psnr")) is not None:
             lines.append(f"Repaired; expect about {psnr:.1f} dB (PSNR) in the holes")
         elif self.quality and not (summary["missing"] or self.found):
-            lines.append("There are no holes, so the samples were written unchanged")
+            lines.append(
+                "There are no holes, so the samples were written unchanged. Mark damage with "
+                "--mask or --missing-value, or have it sought with --find-holes"
+            )
         if lone := summary.get("no_donor"):
             lines.append(
                 f"Note: {len(lone)} sample(s) had no good donor, and were filled from their own "

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import tifffile
-from PIL import Image
+from PIL import ExifTags, Image, ImageOps
 from scipy import ndimage
 
 from footage import write_lossless
@@ -138,3 +138,14 @@ def test_found_holes_can_be_passed_back(ssctv, source, holes):
     again = ssctv("repair", source, "--mask", f"out/{holes}", "--out", "again")
     assert "--find-holes" not in again.stdout
     np.testing.assert_array_equal(load("again/restored"), restored)
+
+
+@pytest.mark.parametrize("orientation", range(1, 9))
+def test_a_turned_photo_with_transparent_holes_comes_back_upright(ssctv, orientation):
+    exif, alpha = Image.Exif(), np.uint8(255) * ~LARGE_MISSING[0, :, :70]
+    exif[ExifTags.Base.Orientation] = orientation
+    Image.fromarray(np.dstack([LARGE[0, :, :70]] * 3 + [alpha])).save("0.png", exif=exif)
+    assert ssctv("repair", "0.png", "--out", "out").exit_code == 0
+    upright = np.asarray(ImageOps.exif_transpose(Image.open("0.png")))
+    seen = upright[..., 3] > 0
+    np.testing.assert_array_equal(pictures("out/restored")[0][seen], upright[seen][:, :3])

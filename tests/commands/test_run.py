@@ -10,6 +10,7 @@ import pandas as pd
 import pytest
 
 from samples import assert_refused
+from ssctv_cli.errors import InputError
 
 FORMAT_1 = Path(__file__).parents[1] / "experiments/format1/results"
 
@@ -73,3 +74,12 @@ def test_format_1_gives_the_same_table_1_and_is_not_rewritten(ssctv, tmp_path):
     for name in ("table1.md", "trials.csv", "record.json"):
         assert (out / name).read_text() == (FORMAT_1 / name).read_text()
     assert (out / "report.html").exists() and not (out / ".store").exists()
+
+
+def test_table1_names_the_papers_nine_configs(ssctv, monkeypatch):
+    def plan(configs, data_dir):
+        raise InputError(" ".join(path.stem for path, _ in configs))
+
+    monkeypatch.setattr("ssctv_cli.experiments.cells.plan", plan)
+    names = ssctv("run", "Table1").stderr.split()[1:]
+    assert sorted(names) == [f"{name}_L{n}" for name in ("coil", "usps", "yale") for n in (3, 5, 8)]

@@ -173,3 +173,11 @@ def test_the_commands_fit_is_the_estimators_and_offers_its_repairs_first():
     plain, estimator = AutoPipeline().fit(damaged, offered.append), AutoSSC().fit(damaged)
     np.testing.assert_array_equal(plain.labels_, estimator.labels_)
     np.testing.assert_array_equal(offered, [estimator.restored_])
+
+
+def test_a_stray_has_little_confidence():
+    images = np.concatenate(
+        [balls(3, 15)[0], np.random.default_rng(0).integers(0, 255, (1, 20, 20))]
+    )
+    confidence = AutoSSC(3).fit(images).confidence_
+    assert confidence[-1] < 0.5 < np.median(confidence)

@@ -8,6 +8,7 @@ import pytest
 
 from samples import assert_refused
 from ssctv_cli.estimators.fills import FILLS
+from ssctv_cli.experiments.source_code import code_digest
 
 SPY = """
 seen = []
@@ -197,3 +198,18 @@ def test_a_run_stopped_while_tuning_leaves_the_tuned_rows(
     methods += [{"method": "mine.stop", "tune": {"a": [1]}}]
     assert "Aborted" in run(experiment(methods=methods)).stderr
     assert ssctv("table", out).exit_code == 0 and list(trials()["method"]) == ["tsc"] * 3
+
+
+def test_a_curve_never_mixes_two_versions_of_a_method(run, experiment, mine, trials):
+    def swept(version, name, values):
+        mine(f"def f(X, k, tag): return np.arange(len(X)) % {version}")
+        code_digest.cache_clear()
+        entry = {"method": "mine.f", "name": name, "sweep": {"tag": values}}
+        return run(experiment(methods=[entry], trials=1))
+
+    swept(1, "kept", [9])
+    swept(1, "ours", [1])
+    swept(1, "ours", [2])
+    assert set(trials()["value"]) == {9, 1, 2}
+    assert "1 cell(s) of your method's earlier code" in swept(2, "ours", [2, 3]).stderr
+    assert set(trials()["value"]) == {9, 2, 3}

@@ -6,7 +6,10 @@ import numpy as np
 import pytest
 import tifffile
 from PIL import Image
+from scipy.ndimage import binary_dilation
+from skimage.data import astronaut
 
+from footage import write_lossless
 from samples import balls, write_images
 from ssctv_cli.errors import InputError
 from ssctv_cli.files.output import staged_results
@@ -126,6 +129,22 @@ def test_no_data_and_stated_values_are_holes_band_by_band(tmp_path, bands):
     folder = write_tiffs(tmp_path / "in", images, extratags=[(42113, "s", 0, "-9999")], **layout)
     found = opened(folder, values=((-1,), (-2,)))
     np.testing.assert_array_equal(found.samples, np.where(images < 0, np.nan, images))
+
+
+@pytest.mark.parametrize("quality", [60, 75, 95])
+def test_a_stated_colour_is_found_in_a_jpeg(tmp_path, quality):
+    photo, hole = astronaut()[100:148, 200:248].copy(), np.zeros((48, 48), bool)
+    hole[11:30, 13:35] = True
+    photo[hole] = 255, 0, 255
+    Image.fromarray(photo).save(tmp_path / "a.jpg", quality=quality)
+    found = np.isnan(opened(tmp_path, values=((255, 0, 255),)).samples[0, ..., 0])
+    assert found[hole].all() and not found[~binary_dilation(hole, np.ones((7, 7)))].any()
+
+
+def test_a_stated_value_in_a_lossless_video_is_matched_exactly(tmp_path):
+    write_lossless(tmp_path / "a.mkv", (IMAGES | 1) * ~MISSING, 25)
+    found = opened(tmp_path / "a.mkv", values=((0,),))
+    np.testing.assert_array_equal(np.isnan(found.samples), MISSING)
 
 
 @pytest.mark.parametrize(("name", "is_noted"), [("{}.jpg", True), ("{}.png", False)])

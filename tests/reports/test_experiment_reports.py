@@ -72,7 +72,20 @@ def test_the_paired_test_agrees_with_scipy_and_holm_by_hand():
 def test_ties_single_trials_and_constant_gaps():
     table = standing(frame({"a": [1, 2], "tie": [1, 2], "shifted": [2, 3], "once": [9]}))
     assert set(table.index[table["best"]]) == {"a", "tie"}
-    assert (table["p"]["tie"], table["p"]["shifted"]) == (1, 0) and np.isnan(table["p"]["once"])
+    assert (table["p"]["tie"], table["p"]["shifted"]) == (1, 0.5) and np.isnan(table["p"]["once"])
+
+
+def test_the_summary_names_the_sets_that_it_leaves_out(written):
+    sets = [frame({"a": [1]}, dataset=name) for name in ("orl", "pie")]
+    read = written(joined([*sets, frame({"a": [1]}, dataset="mine", damage="pixels")]))
+    assert "Left out, for lack of that damage: mine." in read("tables/summary.md")
+    assert r"\label{tab:summary}" in read("tables/summary.tex")
+
+
+def test_a_mean_over_some_cells_does_not_stand_beside_one_over_all(written):
+    both = frame({"ssc-tv": [2], "ssc-0": [4]}, dataset="usps", spa=0.1)
+    read = written(joined([both, frame({"ssc-tv": [6]}, dataset="usps")]))
+    assert "| All these cells |  |  | 4.00 |" in read("comparison.md")
 
 
 def test_a_method_never_wins_on_the_trials_or_sets_that_suit_it(written):
@@ -84,7 +97,7 @@ def test_a_method_never_wins_on_the_trials_or_sets_that_suit_it(written):
             ]
         )
     )
-    assert "| sound | 5.00† | 7.00† | **6.00** |" in read("tables/summary.md")
+    assert "| sound | 5.00 | 7.00 | **6.00** |" in read("tables/summary.md")
     assert "| fails | 1 failed | **0.00** | 1 failed |" in read("tables/summary.md")
     assert "| skips | **1.00** |  |  |" in read("tables/summary.md")
     assert "beaten on ORL, L=5 (skips); PIE, L=5 (fails)" in read("tables/summary.md")

@@ -5,6 +5,7 @@ from functools import partial
 from typing import TypeVar
 
 import numpy as np
+from scipy import ndimage
 
 from ssctv_cli.core.auto.judging import cut_cost, mean_leak, unexplained
 from ssctv_cli.core.auto.spaces import Space
@@ -26,6 +27,7 @@ _LINKS = (3, 13)  # of a sample, at least and at most; more would short-cut clas
 _GUESSED_SIZE = 15  # of a cluster, before any is counted
 _HEAD_START = 0.12  # of the shape view, which is seldom far wrong where the others look as good
 _ENOUGH, _ENOUGH_A_CLUSTER = 10_000, 250  # samples, to choose a view and learn its metric from
+_STRAY = 2  # times its cluster's median gap, beyond which a sample loses confidence
 _OUT_OF_REACH = 1.6  # contrast's unexplained share over shape's; texture has never won beyond it
 
 
@@ -43,6 +45,7 @@ class Choice:
         """High where nearby votes are clear, rival partitions agree, and little was missing.
 
         A tight group in the wrong cluster has clear votes too, but a finer cut sets it apart first.
+        So has a stray that resembles nothing, but it lies far from its nearest neighbour.
         """
         graph, labels = self.cut.graph, self.cut.labels
         near = graph @ indicators(labels)
@@ -51,6 +54,9 @@ class Choice:
         (finer,) = partitions(Links.of(graph), count, _POWERS[-1:])
         agreement = np.mean([~mistakes(labels, rival) for rival in self.rivals], axis=0)
         agreement *= np.where(mistakes(labels, finer), 0.5, 1)
+        gaps = self.space.gaps()
+        usual = np.asarray(ndimage.median(gaps, labels, np.arange(labels.max() + 1)))[labels]
+        agreement *= np.minimum(_STRAY * usual / gaps, 1)
         return margins(votes, labels) * np.sqrt(self.space.donors.observed) * agreement
 
 

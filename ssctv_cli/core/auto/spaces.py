@@ -137,6 +137,10 @@ class Space:
         links = self._links(self._neighbours[0], self._coefficients, n_links)
         return symmetric_graph(*links, self.trust)
 
+    def gaps(self) -> Array:
+        """Each sample's distance, 1 - cosine, from its nearest neighbour, and never quite zero."""
+        return np.maximum(1 - self._neighbours[1][:, 0], 0.02)
+
     def representation(self) -> csr_array:
         """Row i holds the c that minimises |x_i - c X|^2 + ridge |c|^2 over i's neighbours."""
         return sparse_rows(self._neighbours[0], self._coefficients)

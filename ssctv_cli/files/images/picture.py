@@ -48,4 +48,4 @@ def upright(pixels: Array, orientation: int) -> Array:
     """Turn and mirror the stored pixels as an orientation tag, from 1 to 8, asks."""
     pixels = pixels.swapaxes(0, 1) if orientation in (5, 6, 7, 8) else pixels
     down, across = orientation in (3, 4, 7, 8), orientation in (2, 3, 6, 7)
-    return pixels[:: -1 if down else 1, :: -1 if across else 1]
+    return np.ascontiguousarray(pixels[:: -1 if down else 1, :: -1 if across else 1])

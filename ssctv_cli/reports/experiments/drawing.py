@@ -93,8 +93,9 @@ class Plot:
             )
             axes.set(title=_short(title), xlabel=self.x_label, ylabel=self.y_label)
             self._draw(axes, curves, looks)
+        dashes = {c.method: "--" for curves in self.panels.values() for c in curves if c.x is None}
         figure.legend(
-            [Line2D([], [], markersize=5, **looks[method]) for method in names],
+            [Line2D([], [], ls=dashes.get(m, "-"), markersize=5, **looks[m]) for m in names],
             names.values(),
             loc="upper left",
             bbox_to_anchor=(across * step_x / width, 1 - (_ABOVE - 0.1) / height),

@@ -39,7 +39,6 @@ class Table:
     columns: Row
     sections: list[tuple[str, list[Row]]] = field(default_factory=list)
     numbers: pd.DataFrame | None = None  # for the CSV file, in place of the rows as they are shown
-    shrinks: bool = False  # to the width of a LaTeX page
 
     @property
     def spans(self) -> list[tuple[str, int]]:
@@ -110,12 +109,12 @@ class Table:
 
         head = [rf"\begin{{tabular}}{{l{'r' * (width - 1)}}}", r"\hline"]
         head += [" & ".join(spanning(*span) for span in self.spans) + r" \\", line(self.columns)]
-        lines = []
+        lines: list[str] = []
         for page in pages:
             tabular = [*head, *page, r"\hline", r"\end{tabular}"]
-            if self.shrinks:
-                tabular = [r"\sbox0{%", *tabular[:-1], tabular[-1] + "}%", _LATEX_SHRINK]
+            tabular = [r"\sbox0{%", *tabular[:-1], tabular[-1] + "}%", _LATEX_SHRINK]
             caption = rf"\caption{{{_latex_text(self.caption)}}}"
+            caption += "" if lines else rf"\label{{tab:{self.name}}}"
             lines += [r"\begin{table*}", r"\centering", *tabular, caption, r"\end{table*}"]
         return "\n".join([*lines, ""])
 

@@ -68,13 +68,15 @@ def _whole_trial(cell: Cell, path: Path) -> None:
     grid = figure.add_gridspec(3, height_ratios=[10, 14, 2])
     top, middle, bottom = (figure.add_subfigure(grid[row]) for row in range(3))
     left, right = top.subplots(1, 2)
-    show_picture(left, _sheet(problem, problem.samples, everything, 32), "(a) Original images")
+    show_picture(
+        left, _sheet(problem, problem.samples, everything, 32), "(a) Original images of Yale B"
+    )
     show_picture(
         right,
         _sheet(problem, problem.damaged(), everything, 32),
         f"(b) Incomplete images, {cell.condition.spa:.0%} missing",
     )
-    middle.suptitle("(c) Recovered and clustered images, with mistakes outlined")
+    middle.suptitle("(c) Recovered and clustered by SSC-TV, with mistakes outlined")
     for k, axes in enumerate(middle.subplots(cell.condition.n_clusters // 2, 2).flat):
         members = np.flatnonzero(labels == k)
         majority = np.bincount(problem.truth[members]).argmax()
@@ -95,7 +97,8 @@ def _samples_by_damage(cells: list[Cell], path: Path, per_class: int = 6) -> Non
     count = cells[0].condition.n_clusters
     figure = new_figure(12, len(cells) * (0.72 * count + 0.5))
     figure.suptitle(
-        f"SSC-TV on {dataset_title(cells[0].condition.dataset)}, L={count}; mistakes are outlined"
+        f"SSC-TV on {dataset_title(cells[0].condition.dataset)}, L={count}: a few images "
+        "of each class, with mistakes outlined. TP and FP are the right and wrong shares of all"
     )
     for cell, (left, middle, right) in zip(cells, figure.subplots(len(cells), 3), strict=True):
         problem, restored, labels = _solved(cell)

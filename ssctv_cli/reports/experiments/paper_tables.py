@@ -12,6 +12,7 @@ from ssctv_cli.reports.experiments.formats import Table
 from ssctv_cli.reports.titles import dataset_title, in_order, method_title, percent, trial_counts
 
 PAPER_METHODS = ["ssc-0", "ssc-ave", "ssc-tv"]
+_CELL = ["n_clusters", "spa"]
 Statistic = Callable[[pd.DataFrame], str]
 
 
@@ -60,7 +61,6 @@ def _grid(name: str, caption: str, trials: pd.DataFrame, rows: dict[str, Statist
         f"{caption} ({_trial_counts(trials)})",
         ["", *(f"spa={percent(spa)}" for spa, _ in columns)],
         ["Alg.", *(method_title(method) for _, method in columns)],
-        shrinks=True,
     )
     for dataset in in_order(trials["dataset"], SOURCES):
         for n_clusters, block in trials[trials["dataset"] == dataset].groupby("n_clusters"):
@@ -86,13 +86,16 @@ def _beside_paper(trials: pd.DataFrame) -> list[Table]:
     table = Table(
         "comparison",
         "Mean clustering error in percent, with its 95% interval (Student's t), beside that of "
-        f"Wen et al. 2015 ({_trial_counts(both)})",
+        f"Wen et al. 2015 ({_trial_counts(both)}). The constants of SSC-TV are calibrated here, "
+        "unlike those of the baselines; SSC-TV-printed has the paper's",
         ["", *(method_title(method) for method in methods for _ in range(2))],
         ["Cell", *["ours", "paper"] * len(methods)],
     )
 
     def line(name: str, block: pd.DataFrame) -> list[str]:
-        cells = [block[block["method"] == method] for method in methods]
+        # A mean over only some of the line's cells would not compare with the others.
+        size, cells = block.groupby(_CELL).ngroups, (block[block["method"] == m] for m in methods)
+        cells = (cell if cell.groupby(_CELL).ngroups == size else cell[:0] for cell in cells)
         return [
             name,
             *(text for c in cells for text in (_interval(c), _published(c))),
@@ -102,7 +105,7 @@ def _beside_paper(trials: pd.DataFrame) -> list[Table]:
         block = both[both["dataset"] == dataset]
         lines = [
             line(f"L={n_clusters}, spa={percent(spa)}", cell)
-            for (n_clusters, spa), cell in block.groupby(["n_clusters", "spa"])
+            for (n_clusters, spa), cell in block.groupby(_CELL)
         ]
         table.sections.append((dataset_title(dataset), [*lines, line("All these cells", block)]))
     return [table]

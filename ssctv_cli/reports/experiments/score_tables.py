@@ -72,6 +72,8 @@ def overviews(table: pd.DataFrame, means: pd.DataFrame) -> list[Table]:
     ranking = list(overall.sort_values("mean", kind="stable")["method"])
     caption = f"Mean {score_title(score)} with {damage_title(*damage)}"
     caption += f" ({trial_counts(sets['trials'])}). {_LEGEND}."
+    if others := sorted(set(errors["dataset"]) - set(sets["dataset"])):
+        caption += f" Left out, for lack of that damage: {', '.join(map(dataset_title, others))}."
     summary = _table(
         "summary", caption, pd.concat([sets, overall]), score, _by_set(sets), order=ranking
     )
@@ -89,7 +91,7 @@ def tuning_tables(trials: pd.DataFrame) -> list[Table]:
     if picks.empty:
         return []
     caption = "The settings that tuning picked"
-    table = Table("tuned", caption, ["", ""], ["Method", "Settings"], shrinks=True)
+    table = Table("tuned", caption, ["", ""], ["Method", "Settings"])
     for (dataset, n_clusters), rows in picks.groupby(SET):
         chosen = rows.groupby("method")["tuned"].unique()
         lines = [[method_title(method), "; ".join(values)] for method, values in chosen.items()]
@@ -144,7 +146,7 @@ def _table(
         line[heading(row)] = _figure(row, score)
     groups, columns = zip(("", "Method"), *headings, strict=True)
     numbers = rows[[*PLACE, "method", *FIGURES]].map(_six_digits)
-    table = Table(name, caption, list(groups), list(columns), numbers=numbers, shrinks=True)
+    table = Table(name, caption, list(groups), list(columns), numbers=numbers)
     for title, lines in sections.items():
         methods = in_order(lines, order)
         table.sections.append(

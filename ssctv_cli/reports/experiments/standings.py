@@ -94,10 +94,14 @@ def _compared(values: pd.DataFrame, place: list[str]) -> pd.DataFrame:
 
 
 def _paired_t_test(gaps: "pd.api.typing.SeriesGroupBy") -> pd.Series:
-    """The two-sided p of t = mean(d) / (std(d) / sqrt(n)), with n - 1 degrees of freedom."""
+    """The two-sided p of t = mean(d) / (std(d) / sqrt(n)), with n - 1 degrees of freedom.
+
+    Gaps that are all equal would make t infinite, so they get the p of the sign test.
+    """
     n, mean = gaps.count(), gaps.mean()
-    t = (mean / gaps.sem()).where(mean != 0, 0)
-    return (2 * stdtr(n - 1, -t.abs())).where(n > 1)
+    p = 2 * stdtr(n - 1, -(mean / gaps.sem()).abs())
+    p = p.mask(gaps.sem() <= 1e-9 * mean.abs(), 2.0 ** (1 - n))
+    return p.where(mean != 0, 1).where(n > 1)
 
 
 def _holm(table: pd.DataFrame, contest: list[str]) -> pd.Series:

@@ -39,7 +39,11 @@ def write_reports(trials: pd.DataFrame, folder: Path) -> str:
     for plot in drawn:
         plot.save(folder / "plots", methods)
 
-    _write_page(folder, trials, drawn, summaries=summaries, scores=scores, others=classics + tuned)
+    first = [table for table in classics if table.name in ("table1", "comparison")]
+    others = [table for table in classics if table.name not in ("table1", "comparison")] + tuned
+    _write_page(
+        folder, trials, drawn, first=first, summaries=summaries, scores=scores, others=others
+    )
     return "\n".join(table.text() for table in classics + (summaries or scores[:1]))
 
 
