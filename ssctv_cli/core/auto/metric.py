@@ -7,7 +7,6 @@ A metric is a matrix M: samples are compared by the cosine between their rows of
 
 import numpy as np
 
-from ssctv_cli.core.graphs.links import sparse_rows
 from ssctv_cli.core.graphs.neighbours import nearest
 from ssctv_cli.core.lengths import unit_rows
 from ssctv_cli.core.subspaces import inverse_root
@@ -37,10 +36,8 @@ def learned_metric(points: Array, neighbours: Array) -> Array:
 
 
 def _fade(points: Array, neighbours: Array) -> Array:
-    links = sparse_rows(neighbours, np.ones(neighbours.shape, np.float32))
-    links = links + links.T
-    laplacian_points = links.sum(axis=1)[:, None] * points - links @ points
-    return _whitening(points.T @ laplacian_points, _FADING)
+    steps = (points - points[each] for each in neighbours.T)
+    return _whitening(np.sum([step.T @ step for step in steps], axis=0), _FADING)
 
 
 def _whitening(scatter: Array, strength: float) -> Array:

@@ -18,7 +18,7 @@ def sparse_rows(columns: Array, values: Array) -> csr_array:
 
 
 def largest(scores: Array, count: int) -> tuple[Array, Array]:
-    """The columns and values of each row's `count` largest scores, largest first."""
+    """The columns and values of each row's `count` largest scores, in order. All are finite."""
     count, low = min(count, scores.shape[1]), 2 ** scores.shape[1].bit_length() - 1
     # Each score carries its column in its last bits, since sorting is quicker than argsorting.
     keys = scores.astype(float, order="C")

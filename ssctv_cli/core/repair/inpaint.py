@@ -53,12 +53,17 @@ def spline(plane: Array, tension: float, screen: float = 0, steps: int = 24) -> 
         bend = cv2.Laplacian(pull, -1, borderType=cv2.BORDER_REPLICATE)
         return frees[0] * (cv2.scaleAdd(u, screen, bend) if screen else bend)
 
-    def precondition(residual: Array, level: int = 0) -> Array:
-        step = residual / np.float32(20 / 16**level + 4 * tension / 4**level + screen)
-        if level + 1 < len(frees):
-            coarse = precondition(cv2.pyrDown(residual) * frees[level + 1], level + 1)
-            step += _COARSE * cv2.pyrUp(coarse, dstsize=residual.shape[::-1]) * frees[level]
-        return step
+    def precondition(residual: Array) -> Array:
+        # Not recursive: a closure that holds itself would keep its planes until a collection.
+        levels = [residual]
+        for free in frees[1:]:
+            levels.append(cv2.pyrDown(levels[-1]) * free)
+        diagonals = (20 / 16**k + 4 * tension / 4**k + screen for k in range(len(frees)))
+        steps = [level / np.float32(d) for level, d in zip(levels, diagonals, strict=True)]
+        for k in reversed(range(len(frees) - 1)):
+            coarse = cv2.pyrUp(_COARSE * steps[k + 1], dstsize=steps[k].shape[::-1])
+            cv2.accumulateProduct(coarse, frees[k], steps[k])
+        return steps[0]
 
     filled = diffuse(plane)
     residual, direction, last = -operator(filled), np.zeros_like(plane), np.inf

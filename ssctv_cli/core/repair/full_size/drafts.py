@@ -83,7 +83,7 @@ class Drafts:
         @cache
         def mean() -> Array:
             weights = [cv2.resize(weight, self.shape[::-1]) for weight in likenesses(image, donors)]
-            shown = consensus([self.seen(j) for j in still], weights)
+            shown = consensus(donors, [w * ~g for w, g in zip(weights, guessed, strict=True)])
             return np.where(np.isnan(shown), donors[0], shown)
 
         def fit(donors: list[Array], guessed: list[Array], ridge: float) -> Array:

@@ -91,14 +91,16 @@ def _into_cells(
     bands, height, width = planes.shape
     across = -(-width // side)
     for y in range(height):
-        first = y // side * across
-        for offset in range(side):
-            count = (width - offset + side - 1) // side
+        for t in range(across):
+            cell, left = np.uint64(y // side * across + t), t * side
+            run = min(side, width - left)
             for band in range(bands):
-                out = slots[(band * side + y % side) * side + offset, first:]
-                values, scales = planes[band, y, offset:], weights[band, y, offset:]
-                for t in range(count):
-                    out[t] = values[np.uint64(t * side)] * scales[np.uint64(t * side)]
-            tally, marked = counts[first:], marks[y, offset:]
-            for t in range(count):
-                tally[t] += marked[np.uint64(t * side)]
+                first = (band * side + y % side) * side
+                for offset in range(run):
+                    # Unsigned indices need no check for negative ones.
+                    x, slot = np.uint64(left + offset), np.uint64(first + offset)
+                    slots[slot, cell] = planes[band, y, x] * weights[band, y, x]
+            marked = 0
+            for offset in range(run):
+                marked += marks[y, np.uint64(left + offset)]
+            counts[cell] += marked
