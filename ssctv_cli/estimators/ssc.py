@@ -36,8 +36,8 @@ class SSC(SubspaceClustering):
     alpha : the weight of the fit against sparsity.
     n_links : how many coefficients a sample keeps in the graph (the paper's T); 0 keeps all.
     link_mass : if given, a sample instead keeps this share of its coefficients' l1 norm.
-    max_iter, tol : ADMM stops when no variable moves by more than `tol`, or at `max_iter`:
-        by default 200, and 5,000 for exact data.
+    max_iter, tol : a sample is done when none of its variables moves by more than `tol`, or at
+        `max_iter`: by default 200, and 5,000 for exact data.
     """
 
     n_clusters: int | None = None
