@@ -37,7 +37,7 @@ class SSC(SubspaceClustering):
     n_links : how many coefficients a sample keeps in the graph (the paper's T); 0 keeps all.
     link_mass : if given, a sample instead keeps this share of its coefficients' l1 norm.
     max_iter, tol : a sample is done when none of its variables moves by more than `tol`, or at
-        `max_iter`: by default 200, and 5,000 for exact data.
+        `max_iter`: by default 133, and 5,000 for exact data.
     """
 
     n_clusters: int | None = None
@@ -102,7 +102,7 @@ class SSC(SubspaceClustering):
             affine=self.affine,
             observed=observed,
             alpha=self.alpha,
-            max_iter=self.max_iter or (5000 if self.error == "none" else 200),
+            max_iter=self.max_iter or (5000 if self.error == "none" else 133),
             tol=self.tol,
         )
         return expression, lengths

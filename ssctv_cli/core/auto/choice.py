@@ -22,6 +22,7 @@ from ssctv_cli.core.types import Array, Shape
 Key = TypeVar("Key")
 _FINE_VIEWS = ("texture", "contrast")  # these need crops in line to a fraction of a pixel
 _POWERS = (0.4, 0.6, 0.8, 1.0)  # from cuts of even sizes to cuts with the cleanest borders
+_QUICK_POWER = 0.8  # of the one cut that a view is judged by; more cuts choose no better
 _LINKED_SHARE = 0.8  # of an average cluster; more links than it has members would have to leave it
 _LINKS = (3, 13)  # of a sample, at least and at most; more would short-cut classes that are curves
 _GUESSED_SIZE = 15  # of a cluster, before any is counted
@@ -135,7 +136,7 @@ def _view_scores(spaces: list[Space], count: int) -> dict[Space, float]:
         if space.view == "texture" and misses["contrast"] > _OUT_OF_REACH * misses["shape"]:
             continue
         links = Links.of(space.sketch())
-        (labels,) = partitions(links, max(count, 2), _POWERS[2:3])
+        (labels,) = partitions(links, max(count, 2), (_QUICK_POWER,))
         misses[space.view] = max(unexplained(space.points, labels), 1e-6)
         if space.learns:
             leaks[space.view] = mean_leak(links, labels)

@@ -44,7 +44,11 @@ def solve_ssc(
     affine: bool = False,
     observed: Array | None = None,
 ) -> Expression:
-    """A row has converged when no entry of its state moves by more than `tol`."""
+    """A row has converged when no entry of its state moves by more than `tol`.
+
+    The state holds the multipliers over alpha, so above alpha = 20 the bound shrinks with them.
+    """
+    tol *= min(20 / alpha, 1)
     n, threshold = len(samples), np.float32(1 / alpha)
     has_errors = error == "outliers" or observed is not None
     if error == "outliers":

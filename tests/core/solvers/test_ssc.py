@@ -76,3 +76,9 @@ def test_each_iterate_is_that_of_plain_admm_on_the_large_system():
     fast = solve_ssc(X.astype(np.float32), error="outliers", alpha=alpha, max_iter=15, tol=0)
     np.testing.assert_allclose(fast.coefficients, sparse[:, :n], atol=1e-4)
     assert not fast.converged
+
+
+def test_rows_do_not_leave_early_when_alpha_is_large():
+    X, settings = points(12).astype(np.float32), {"error": "noise", "alpha": 800, "max_iter": 400}
+    left, kept = (solve_ssc(X, tol=tol, **settings).coefficients for tol in (2e-4, 0))
+    np.testing.assert_allclose(left, kept, atol=2e-3)
