@@ -1,7 +1,6 @@
 """Repair a stream of images: rounds on the drafts, then each image at its own size."""
 
 from collections.abc import Callable
-from functools import partial
 from itertools import count as counter
 from typing import NamedTuple
 
@@ -12,7 +11,7 @@ from threadpoolctl import threadpool_limits
 
 from ssctv_cli.core.repair.full_size import tiles
 from ssctv_cli.core.repair.full_size.quality import Quality
-from ssctv_cli.core.repair.full_size.recipes import Candidate, Recipe, choose
+from ssctv_cli.core.repair.full_size.recipes import Recipe, choose
 from ssctv_cli.core.repair.full_size.rounds import Probe, Rounds
 from ssctv_cli.core.repair.full_size.stream import Damaged, Stream
 from ssctv_cli.core.types import Array
@@ -22,7 +21,6 @@ _READING, _ROUNDS = 0.1, 0.6  # the shares of the progress at which these stages
 _SPLIT_VALUES = 2**27  # in a set whose bands are repaired as images, which is done in memory
 _PROBED_PIXELS = 40_000_000  # of the large images that are measured at full size, but at least six
 _PROBED_TILES = 6  # in each of them
-_TASTERS = 8  # those of them on which every candidate is tried
 
 
 class _Finding(NamedTuple):
@@ -108,7 +106,7 @@ def _measure(stream: Stream, rounds: Rounds, alone: bool) -> _Finding:
         shown = ~one.drafts.unseen(one.index).max(axis=0, keepdims=True)
         return one.drafts.filled[one.index], one.doubts[:1], shown.astype(np.float32)
 
-    def in_tiles(candidates: list[Candidate], one: Probe) -> list[tuple[Array, float]]:
+    def in_tiles(one: Probe) -> list[tuple[Array, float]]:
         draft, doubts, counts = state(one)
         image = tiles.Enlargement(stream, one.drafts, one.index, draft)
         hidden = one.hidden(image.image.holes)
@@ -124,17 +122,10 @@ def _measure(stream: Stream, rounds: Rounds, alone: bool) -> _Finding:
             found.append((errors / len(planes), doubt / len(planes)))
         return found
 
-    def tried(candidates: list[Candidate], some: list[Probe]) -> list[tuple[Array, float]]:
-        return [tile for found in stream.map(partial(in_tiles, candidates), some) for tile in found]
-
-    def weighed(candidates: list[Candidate], found: list[tuple[Array, float]]) -> list[tuple]:
-        weights = np.array([recipe.get(candidate, 0) for candidate in candidates])
-        return [(weights @ errors @ weights, doubt) for errors, doubt in found]
-
-    tasted = tried(candidates, large[:_TASTERS])
-    recipe = choose(candidates, (errors for errors, _ in tasted))
-    sums = weighed(candidates, tasted)
-    sums += weighed(list(recipe), tried(list(recipe), large[_TASTERS:]))
+    found = [tile for some in stream.map(in_tiles, large) for tile in some]
+    recipe = choose(candidates, (errors for errors, _ in found))
+    weights = np.array([recipe.get(candidate, 0) for candidate in candidates])
+    sums = [(weights @ errors @ weights, doubt) for errors, doubt in found]
     for one in probes:
         if stream.is_draft(one.index):
             draft, doubts, counts = state(one)
