@@ -93,10 +93,8 @@ def _merge(samples: Array, keys: Array, order: Array, keeper: Array) -> None:
             if i == j or a < b or b < a:
                 break
             if a != b:
-                only_a, only_b = (
-                    only_a + (a * a if a == a else 0),
-                    only_b + (b * b if b == b else 0),
-                )
+                only_a += a * a if a == a else 0
+                only_b += b * b if b == b else 0
                 continue
             shared += a * a
             if a != last:

@@ -6,6 +6,7 @@ from tempfile import mkdtemp
 import numpy as np
 from PIL import Image
 
+from ssctv_cli.core.sampling import evenly
 from ssctv_cli.core.types import Array
 from ssctv_cli.files.images.listing import IMAGE_SUFFIXES
 from ssctv_cli.files.output import staged_results
@@ -35,7 +36,7 @@ def _is_the_users(folder: Path, source: Path | None) -> bool:
 
 def _picture(damaged: Array) -> Image.Image:
     """A sheet of images, or vectors as the rows of one."""
-    shown = damaged[np.unique(np.linspace(0, len(damaged) - 1, _SHOWN).astype(int))]
+    shown = damaged[evenly(len(damaged), _SHOWN)]
     low, high = np.fmin.reduce(shown, None), np.fmax.reduce(shown, None)
     if shown.ndim == 2:
         pixels, height = to_rgb(shown[None, :, :_WIDTH], low, high)[0], 10 * len(shown)

@@ -17,6 +17,7 @@ from ssctv_cli.core.graphs.spectral import Cut
 from ssctv_cli.core.metrics import mistakes
 from ssctv_cli.core.repair.alignment import Lineup, complete_in_line
 from ssctv_cli.core.repair.pyramid import working_copies
+from ssctv_cli.core.sampling import evenly
 from ssctv_cli.core.types import Array, Shape
 
 Key = TypeVar("Key")
@@ -64,7 +65,7 @@ class Choice:
 def choose(lineup: Lineup, count: int | None, only: str | None = None) -> Choice:
     """Cluster the completed samples in the view that suits them, or in the `only` one."""
     donors, n = lineup.donors, len(lineup.donors.atoms)
-    part = np.linspace(0, n - 1, min(n, max(_ENOUGH, _ENOUGH_A_CLUSTER * (count or n))), dtype=int)
+    part = evenly(n, max(_ENOUGH, _ENOUGH_A_CLUSTER * (count or n)))
     if len(part) < n:
         few = replace(donors, atoms=donors.atoms[part], observed=donors.observed[part])
         lineup = replace(lineup, donors=few)

@@ -64,8 +64,3 @@ def seen_median(stack: Array) -> Array:
     """The median along the first axis, without the NaN; NaN where all are. Beats np.nanmedian."""
     middle = np.count_nonzero(stack == stack, axis=0, keepdims=True) // 2
     return np.take_along_axis(np.sort(stack, axis=0), middle, axis=0)[0]
-
-
-def evenly(count: int, most: int) -> Array:
-    """At most `most` indices below `count`, evenly spaced."""
-    return np.linspace(0, count - 1, min(count, most)).astype(np.intp)

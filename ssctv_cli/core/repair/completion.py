@@ -109,10 +109,8 @@ class Donors:
     def _images(self, targets: _Targets, columns: Array, turn: _Round) -> Array:
         assert self.shape
         layout, pixels = cells(self.shape, self.atoms.shape[1]), self.shape[0] * self.shape[1]
-        atoms, predictions = (
-            laid_out(self.atoms, layout.bordered),
-            np.empty(targets.samples.shape, np.float32),
-        )
+        atoms = laid_out(self.atoms, layout.bordered)
+        predictions = np.empty(targets.samples.shape, np.float32)
         count = turn.donors + 24 * (pixels < _TINY_PIXELS and turn == _ROUNDS[-1])
         for part, values, weights in targets.weighted:
             given, donors = (values, weights, atoms), columns[part, : turn.shifted or count]

@@ -18,6 +18,7 @@ from ssctv_cli.reports.experiments.score_tables import overviews, score_tables, 
 from ssctv_cli.reports.experiments.standings import MEASURES, SET, over_sets, standings
 
 _MOTION_NAMES = rf"({'|'.join(MOTION_SETS)})(_gross[\d.]+)?"
+_SHOWN_FIRST = ("table1", "comparison")
 _MOST_COLUMNS_SHOWN = 16  # the paper's layout has a column for each method and share
 
 
@@ -39,8 +40,8 @@ def write_reports(trials: pd.DataFrame, folder: Path) -> str:
     for plot in drawn:
         plot.save(folder / "plots", methods)
 
-    first = [table for table in classics if table.name in ("table1", "comparison")]
-    others = [table for table in classics if table.name not in ("table1", "comparison")] + tuned
+    first = [table for table in classics if table.name in _SHOWN_FIRST]
+    others = [table for table in classics if table.name not in _SHOWN_FIRST] + tuned
     _write_page(
         folder, trials, drawn, first=first, summaries=summaries, scores=scores, others=others
     )
