@@ -19,11 +19,11 @@ from parts import CONFIGS, DATA, Row, images, problems, run_parts
 from ssctv_cli import AutoSSC
 from ssctv_cli.core.auto.choice import choose
 from ssctv_cli.core.graphs.spectral import cut_graph
-from ssctv_cli.core.lengths import unit_rows
 from ssctv_cli.core.metrics import clustering_error, mistakes, psnr
 from ssctv_cli.core.repair.alignment import Lineup
 from ssctv_cli.core.repair.completion import Donors, complete
 from ssctv_cli.core.repair.fills import mean_fill
+from ssctv_cli.core.rows import unit_rows
 from ssctv_cli.core.types import Array
 from ssctv_cli.datasets.catalog import IMAGE_SETS
 from ssctv_cli.datasets.damage import Damage

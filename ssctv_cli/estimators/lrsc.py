@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from ssctv_cli.core.graphs.links import interaction_graph
-from ssctv_cli.core.lengths import norms
 from ssctv_cli.core.repair.fills import mean_fill
+from ssctv_cli.core.rows import norms
 from ssctv_cli.core.solvers.lrsc import coefficient_factor, without_noise, without_outliers
 from ssctv_cli.core.types import Array, Expression, Matrix, Shape
 from ssctv_cli.errors import InputError

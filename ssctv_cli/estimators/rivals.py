@@ -11,7 +11,7 @@ from sklearn.neighbors import kneighbors_graph
 
 from ssctv_cli.core.graphs.links import strongest_links
 from ssctv_cli.core.graphs.spectral import Cut, by_first_appearance
-from ssctv_cli.core.lengths import unit_rows
+from ssctv_cli.core.rows import unit_rows
 from ssctv_cli.core.solvers.lsr import least_squares
 from ssctv_cli.core.solvers.pursuit import elastic_net, matching_pursuit
 from ssctv_cli.core.solvers.rpca import robust_pca

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from ssctv_cli.core.graphs.links import heaviest_links, strongest_links
-from ssctv_cli.core.lengths import norms
+from ssctv_cli.core.rows import norms
 from ssctv_cli.core.solvers.ssc import solve_ssc
 from ssctv_cli.core.types import Array, Expression, Matrix, Shape
 from ssctv_cli.errors import InputError

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from ssctv_cli.core.graphs.links import strongest_links
-from ssctv_cli.core.lengths import observed_norms
 from ssctv_cli.core.repair.fills import mean_fill
+from ssctv_cli.core.rows import observed_norms
 from ssctv_cli.core.solvers.ssctv import Settings, calibrated, solve_ssctv, suited_fit_weight
 from ssctv_cli.core.types import Array, Expression, Matrix, Shape
 from ssctv_cli.estimators.base import SubspaceClustering

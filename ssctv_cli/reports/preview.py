@@ -6,7 +6,7 @@ from tempfile import mkdtemp
 import numpy as np
 from PIL import Image
 
-from ssctv_cli.core.sampling import evenly
+from ssctv_cli.core.rows import evenly
 from ssctv_cli.core.types import Array
 from ssctv_cli.files.images.listing import IMAGE_SUFFIXES
 from ssctv_cli.files.output import staged_results

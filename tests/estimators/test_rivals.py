@@ -5,8 +5,8 @@ from sklearn.base import clone
 from sklearn.linear_model import Ridge
 
 from samples import balls, subspaces, with_holes
-from ssctv_cli.core.lengths import unit_rows
 from ssctv_cli.core.metrics import clustering_error
+from ssctv_cli.core.rows import unit_rows
 from ssctv_cli.errors import InputError
 from ssctv_cli.estimators.fills import fill_holes
 from ssctv_cli.estimators.registry import make_method

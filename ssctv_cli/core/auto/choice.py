@@ -17,7 +17,7 @@ from ssctv_cli.core.graphs.spectral import Cut
 from ssctv_cli.core.metrics import mistakes
 from ssctv_cli.core.repair.alignment import Lineup, complete_in_line
 from ssctv_cli.core.repair.pyramid import working_copies
-from ssctv_cli.core.sampling import evenly
+from ssctv_cli.core.rows import evenly
 from ssctv_cli.core.types import Array, Shape
 
 Key = TypeVar("Key")

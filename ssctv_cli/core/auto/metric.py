@@ -8,7 +8,7 @@ A metric is a matrix M: samples are compared by the cosine between their rows of
 import numpy as np
 
 from ssctv_cli.core.graphs.neighbours import nearest
-from ssctv_cli.core.lengths import unit_rows
+from ssctv_cli.core.rows import unit_rows
 from ssctv_cli.core.subspaces import inverse_root
 from ssctv_cli.core.types import Array
 

@@ -10,8 +10,8 @@ from ssctv_cli.core.auto.straightening import straightened
 from ssctv_cli.core.auto.views import features
 from ssctv_cli.core.graphs.links import largest, sparse_rows, symmetric_graph
 from ssctv_cli.core.graphs.neighbours import nearest
-from ssctv_cli.core.lengths import unit_rows
 from ssctv_cli.core.repair.completion import Donors
+from ssctv_cli.core.rows import unit_rows
 from ssctv_cli.core.solvers.ridge import local_ridge
 from ssctv_cli.core.subspaces import principal_axes
 from ssctv_cli.core.types import Array

@@ -8,7 +8,7 @@ import numpy as np
 
 from ssctv_cli.core.filters import blur, contrast
 from ssctv_cli.core.graphs.neighbours import nearest
-from ssctv_cli.core.lengths import unit_rows
+from ssctv_cli.core.rows import unit_rows
 from ssctv_cli.core.types import Array, Shape
 
 _ROUNDS = 8

@@ -9,7 +9,7 @@ import numpy as np
 
 from ssctv_cli.core.filters import contrast, pooled
 from ssctv_cli.core.jit import kernel
-from ssctv_cli.core.lengths import unit_rows
+from ssctv_cli.core.rows import unit_rows
 from ssctv_cli.core.types import Array, Shape
 
 _COARSE, _FINE = 10, 16  # cells a side; fewer forgive more distortion, and tell less apart

@@ -9,7 +9,7 @@ from ssctv_cli.core.damage.scene import Scene
 from ssctv_cli.core.damage.search import GAP, Plan, Verdict, search, with_specks
 from ssctv_cli.core.damage.similar import Similar
 from ssctv_cli.core.damage.tones import Tones, searched_bands
-from ssctv_cli.core.lengths import unit_rows
+from ssctv_cli.core.rows import unit_rows
 from ssctv_cli.core.types import Array, Shape
 from ssctv_cli.errors import InputError
 

@@ -16,7 +16,7 @@ from ssctv_cli.core.damage.predictors import Prediction
 from ssctv_cli.core.damage.scene import MOST_FRAMES, Scene
 from ssctv_cli.core.damage.search import GAP, Plan, Verdict, search, with_specks
 from ssctv_cli.core.damage.tones import Tones, searched_bands, seen_median
-from ssctv_cli.core.sampling import evenly
+from ssctv_cli.core.rows import evenly
 from ssctv_cli.core.types import Array, Shape
 
 Load = Callable[[int], Array]

@@ -7,7 +7,7 @@ from ssctv_cli.core.damage.evidence import LEVELS
 from ssctv_cli.core.damage.predictors import Prediction, slopes
 from ssctv_cli.core.damage.search import GAP, Plan, Verdict, search
 from ssctv_cli.core.damage.tones import seen_median
-from ssctv_cli.core.sampling import evenly
+from ssctv_cli.core.rows import evenly
 from ssctv_cli.core.types import Array
 
 MOST_FRAMES = 41

@@ -5,7 +5,7 @@ import numpy as np
 from ssctv_cli.core.damage.search import GAP, Plan, search
 from ssctv_cli.core.damage.similar import Similar
 from ssctv_cli.core.damage.tones import Tones, spread_places
-from ssctv_cli.core.sampling import evenly
+from ssctv_cli.core.rows import evenly
 from ssctv_cli.core.types import Array, Shape
 
 _SAMPLES, _VALUES = 160, 320

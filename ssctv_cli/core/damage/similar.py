@@ -8,7 +8,7 @@ import numpy as np
 from ssctv_cli.core.damage.predictors import Prediction
 from ssctv_cli.core.damage.tones import spread_places
 from ssctv_cli.core.graphs.neighbours import nearest
-from ssctv_cli.core.lengths import norms, unit_rows
+from ssctv_cli.core.rows import norms, unit_rows
 from ssctv_cli.core.solvers.ridge import combine, local_ridge
 from ssctv_cli.core.types import Array
 

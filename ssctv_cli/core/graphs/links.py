@@ -4,7 +4,7 @@ import numpy as np
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import connected_components
 
-from ssctv_cli.core.lengths import unit_rows
+from ssctv_cli.core.rows import unit_rows
 from ssctv_cli.core.types import Array, Matrix
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from ssctv_cli.core.graphs.links import largest
-from ssctv_cli.core.lengths import unit_rows
+from ssctv_cli.core.rows import unit_rows
 from ssctv_cli.core.subspaces import principal_axes
 from ssctv_cli.core.types import Array
 

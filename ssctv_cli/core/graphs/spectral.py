@@ -7,7 +7,7 @@ import numpy as np
 from ssctv_cli.core.graphs.eigen import leading_eigenpairs
 from ssctv_cli.core.graphs.kmeans import kmeans
 from ssctv_cli.core.graphs.links import components, join_components
-from ssctv_cli.core.lengths import unit_rows
+from ssctv_cli.core.rows import unit_rows
 from ssctv_cli.core.types import Array, Matrix
 
 

@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterable
 import numpy as np
 
 from ssctv_cli.core.graphs.links import interaction_graph
-from ssctv_cli.core.lengths import unit_rows
 from ssctv_cli.core.motion.gaps import windows
 from ssctv_cli.core.motion.pairs import FramePair, homography_equations, sampson_squares
+from ssctv_cli.core.rows import unit_rows
 from ssctv_cli.core.subspaces import left_singular
 from ssctv_cli.core.types import Array
 

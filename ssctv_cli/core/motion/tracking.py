@@ -5,7 +5,7 @@ from collections.abc import Container, Iterable
 import cv2
 import numpy as np
 
-from ssctv_cli.core.lengths import unit_rows
+from ssctv_cli.core.rows import unit_rows
 from ssctv_cli.core.types import Array
 
 _POINTS = 700  # followed at a time

@@ -14,9 +14,9 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from ssctv_cli.core.filters import contrast
 from ssctv_cli.core.graphs.links import largest
-from ssctv_cli.core.lengths import unit_rows
 from ssctv_cli.core.repair.completion import Donors, complete, first_fill
 from ssctv_cli.core.repair.inpaint import blend
+from ssctv_cli.core.rows import unit_rows
 from ssctv_cli.core.types import Array, Shape
 
 _REACH = 4  # pixels; larger offsets are bridged by the images between them

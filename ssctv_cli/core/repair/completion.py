@@ -14,11 +14,11 @@ import numpy as np
 from ssctv_cli.core.filters import blur
 from ssctv_cli.core.graphs.links import largest
 from ssctv_cli.core.graphs.neighbours import nearest
-from ssctv_cli.core.lengths import observed_norms, unit_rows
 from ssctv_cli.core.repair.cells import cells, laid_out
 from ssctv_cli.core.repair.fills import mean_sample
 from ssctv_cli.core.repair.inpaint import blend, spline
 from ssctv_cli.core.repair.pyramid import shrink
+from ssctv_cli.core.rows import observed_norms, unit_rows
 from ssctv_cli.core.solvers import windows
 from ssctv_cli.core.solvers.ridge import combine, local_ridge
 from ssctv_cli.core.types import Array, Shape

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ssctv_cli.core.filters import pooled
-from ssctv_cli.core.lengths import unit_rows
+from ssctv_cli.core.rows import unit_rows
 from ssctv_cli.core.types import Array
 
 _COLOUR_CELLS, _EDGE_CELLS = 16, 8  # along the side of a square frame

@@ -21,7 +21,7 @@ from math import ceil, sqrt
 import numpy as np
 
 from ssctv_cli.core.jit import kernel
-from ssctv_cli.core.lengths import unit_rows
+from ssctv_cli.core.rows import unit_rows
 from ssctv_cli.core.solvers.lanes import aligned
 from ssctv_cli.core.solvers.ssc import coherence
 from ssctv_cli.core.solvers.tv import descend, total_variation

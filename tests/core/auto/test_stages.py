@@ -11,7 +11,7 @@ from sklearn.neighbors import NearestNeighbors
 from ssctv_cli.core.auto.judging import unexplained
 from ssctv_cli.core.auto.metric import first_metric, learned_metric
 from ssctv_cli.core.auto.straightening import straightened
-from ssctv_cli.core.lengths import unit_rows
+from ssctv_cli.core.rows import unit_rows
 
 
 @pytest.mark.parametrize("seed", range(3))

@@ -6,7 +6,7 @@ from sklearn.datasets import make_blobs
 
 from ssctv_cli.core.graphs.links import largest
 from ssctv_cli.core.graphs.neighbours import nearest
-from ssctv_cli.core.lengths import unit_rows
+from ssctv_cli.core.rows import unit_rows
 
 F = np.float32
 seeds = st.integers(0, 999)

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from sklearn.linear_model import ElasticNet, orthogonal_mp
 
 from samples import subspaces
-from ssctv_cli.core.lengths import unit_rows
+from ssctv_cli.core.rows import unit_rows
 from ssctv_cli.core.solvers.pursuit import elastic_net, matching_pursuit
 
 

@@ -4,7 +4,7 @@ from scipy.optimize import linprog
 from sklearn.linear_model import Lasso
 
 from samples import subspaces
-from ssctv_cli.core.lengths import unit_rows
+from ssctv_cli.core.rows import unit_rows
 from ssctv_cli.core.solvers.ssc import solve_ssc
 
 TIGHT = {"max_iter": 20000, "tol": 1e-6}

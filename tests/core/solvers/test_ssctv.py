@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.optimize import approx_fprime, minimize
 
-from ssctv_cli.core.lengths import unit_rows
+from ssctv_cli.core.rows import unit_rows
 from ssctv_cli.core.solvers import tv
 from ssctv_cli.core.solvers.ssctv import Settings, expression_gradient, shrink_step, solve_ssctv
 

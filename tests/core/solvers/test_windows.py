@@ -3,8 +3,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import ndimage
 
-from ssctv_cli.core.lengths import unit_rows
 from ssctv_cli.core.repair.cells import cells, laid_out
+from ssctv_cli.core.rows import unit_rows
 from ssctv_cli.core.solvers import windows
 
 F = np.float32

@@ -6,7 +6,7 @@ import numpy as np
 from scipy import fft
 
 from ssctv_cli.core.filters import blur
-from ssctv_cli.core.lengths import unit_rows
+from ssctv_cli.core.rows import unit_rows
 from ssctv_cli.core.types import Array, Shape
 
 _DONORS = 30  # for each image, as they lie; changing light needs many

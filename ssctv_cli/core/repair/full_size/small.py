@@ -8,12 +8,12 @@ from typing import NamedTuple
 import numpy as np
 
 from ssctv_cli.core.graphs.neighbours import nearest
-from ssctv_cli.core.lengths import unit_rows
 from ssctv_cli.core.repair.alignment import complete_in_line
 from ssctv_cli.core.repair.completion import guess_unseen
 from ssctv_cli.core.repair.full_size.matching import LIKENESS, details
 from ssctv_cli.core.repair.full_size.probes import probe
 from ssctv_cli.core.repair.full_size.quality import Quality
+from ssctv_cli.core.rows import unit_rows
 from ssctv_cli.core.types import Array, Shape
 
 _STILL = 0.2  # two frames of a still scene differ by less than this share of their variance

@@ -1,4 +1,4 @@
-"""The lengths of samples, which are rows."""
+"""Samples are rows: their lengths, and a few that stand for many."""
 
 import numpy as np
 
@@ -21,3 +21,8 @@ def observed_norms(samples: Array) -> Array:
     """Each sample's length, estimated from its observed entries alone."""
     share = np.maximum((~np.isnan(samples)).mean(axis=1, keepdims=True), 1 / samples.shape[1])
     return norms(np.nan_to_num(samples)) / np.sqrt(share).astype(samples.dtype)
+
+
+def evenly(count: int, most: int) -> Array:
+    """At most `most` indices below `count`, evenly spaced."""
+    return np.linspace(0, count - 1, min(count, most)).astype(np.intp)
