@@ -143,11 +143,10 @@ def _opened(path: Path) -> Iterator[Any]:
     av = _av()
     # With an open file and no protocols, a playlist cannot send the decoder elsewhere.
     options = {"protocol_whitelist": "none"}
+    # PyAV 18 stops at a title that is not UTF-8 unless told otherwise. 19 has no such argument.
+    lenient = {"metadata_errors": "replace"} if av.__version__.startswith("18.") else {}
     try:
-        with (
-            path.open("rb") as file,
-            av.open(file, "r", options=options, metadata_errors="replace") as container,
-        ):
+        with path.open("rb") as file, av.open(file, "r", options=options, **lenient) as container:
             stream = container.streams.best("video")
             if stream is None or stream.codec_context is None:
                 raise InputError(f"{path} has no video in it")
