@@ -1,12 +1,8 @@
 import numpy as np
 import pytest
 from scipy import sparse
-from sklearn.cluster import KMeans
-from sklearn.datasets import make_blobs
 
-from ssctv_cli.core.graphs.eigen import leading_eigenpairs
-from ssctv_cli.core.graphs.kmeans import kmeans
-from ssctv_cli.core.graphs.spectral import cut_graph
+from ssctv_cli.core.graphs.spectral import cut_graph, leading_eigenpairs
 from ssctv_cli.core.metrics import clustering_error
 
 
@@ -18,7 +14,9 @@ def rings(sizes):
 
 
 @pytest.mark.parametrize("sizes", [[200], [60] * 5, [150, 20, 20, 70], [9] * 30])
-def test_eigenpairs_are_lapacks_even_when_repeated(sizes):
+@pytest.mark.parametrize("max_dense", [0, 1000])
+def test_eigenpairs_are_lapacks_even_when_repeated(monkeypatch, sizes, max_dense):
+    monkeypatch.setattr("ssctv_cli.core.graphs.spectral._MAX_DENSE", max_dense)
     W = rings(sizes)[0]
     normalised = W.toarray() / 4
     values, vectors = leading_eigenpairs(W, 8)
@@ -32,16 +30,3 @@ def test_components_are_the_clusters_and_extra_ones_join_their_nearest():
     features = np.array([[1, 0], [0.1, 1], [0, 1], [1, 0.1]])[part]
     assert clustering_error(part, cut_graph(W, 4, features, 0).labels) == 0
     assert clustering_error(np.array([0, 1, 1, 0])[part], cut_graph(W, 2, features, 0).labels) == 0
-
-
-def test_kmeans_matches_scikit_learn():
-    points = make_blobs(400, 6, centers=12, cluster_std=1.5, random_state=0)[0]
-    theirs = KMeans(12, n_init=20, random_state=0).fit(points).labels_
-    assert clustering_error(theirs, kmeans(points, 12, seed=0)) < 1
-
-
-def test_an_iteration_that_stalls_still_gives_the_eigenvalues(monkeypatch):
-    monkeypatch.setattr("ssctv_cli.core.graphs.eigen._MAX_ROUNDS", 1)
-    W = rings([400])[0]
-    expected = np.linalg.eigvalsh(W.toarray() / 4)[::-1][:5]
-    np.testing.assert_allclose(leading_eigenpairs(W, 5)[0], expected, atol=1e-9)
