@@ -16,13 +16,21 @@ _SKETCH = 32  # principal axes, on which cells and their candidates are found
 
 
 def nearest(
-    queries: Array, guides: Array, atoms: Array, count: int, *, same: bool, mirrored: bool
+    queries: Array,
+    guides: Array,
+    atoms: Array,
+    count: int,
+    *,
+    same: bool,
+    mirrored: bool,
+    atom_holes: Array | None = None,
 ) -> tuple[Array, Array]:
     """Each query's `count` closest atoms and their cosines, over the query's observed entries.
 
     Atoms have unit length. So have `guides`, the filled queries, by which a large search is
     narrowed. With `same`, query i is atom i, and is not its own neighbour.
     With `mirrored`, an atom is as close as its negative, as it is within a subspace.
+    With `atom_holes`, 1 - cosine is divided by the share of the query's holes that the atom shows.
     """
     count = min(count, len(atoms) - same)
     columns = np.zeros((len(queries), count), np.int32)
@@ -37,10 +45,13 @@ def nearest(
         else:
             scores = unit_rows(block) @ pool.T
         scores = np.abs(scores) if mirrored else scores
+        if atom_holes is not None:
+            hidden = holes.astype(np.float32) @ atom_holes[candidates].T
+            scores = 1 - (1.00001 - scores) / (1.01 - hidden / np.maximum(holes.sum(1)[:, None], 1))
         if same:
             own = np.searchsorted(candidates, rows).clip(max=len(candidates) - 1)
             among = np.flatnonzero(candidates[own] == rows)
-            scores[among, own[among]] = -2
+            scores[among, own[among]] = -1e9
         best, cosines[rows] = largest(scores, count)
         columns[rows] = candidates[best]
     return columns, cosines

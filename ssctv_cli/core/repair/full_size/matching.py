@@ -6,6 +6,7 @@ import numpy as np
 from scipy import fft
 
 from ssctv_cli.core.filters import blur
+from ssctv_cli.core.graphs.neighbours import nearest
 from ssctv_cli.core.rows import unit_rows
 from ssctv_cli.core.types import Array, Shape
 
@@ -17,7 +18,6 @@ LIKENESS = 0.4  # the least correlation of a donor's detail; unrelated photos st
 _LIKENESS_AMONG_KIN = 0.3  # enough in a set where most images have a donor
 _SHIFT_GAIN = 0.15  # the correlation that a shift must add, or the flow is left to find it
 _DETAIL = 3.0  # pixels of a thumbnail; anything broader is lighting, which every image has
-_BLOCK = 512
 
 Box = tuple[slice, slice]
 
@@ -42,25 +42,12 @@ def match(thumbnails: Array, completed: Array) -> list[Match]:
     """Match (n, bands, h, w) images with holes, given a first guess at what the holes hide."""
     count, detail = len(thumbnails), details(thumbnails)
     seen = (thumbnails == thumbnails).any(axis=1)
-    ranked = _ranked(thumbnails.reshape(count, -1), completed.reshape(count, -1))
+    rows, atoms = thumbnails.reshape(count, -1), unit_rows(completed.reshape(count, -1))
+    holes = np.isnan(rows).astype(np.float32)
+    ranked = nearest(rows, atoms, atoms, _DONORS, same=True, mirrored=False, atom_holes=holes)[0]
     found = [_place(detail, seen, index, others) for index, others in enumerate(ranked)]
     least = _LIKENESS_AMONG_KIN if np.median([best for _, best in found]) > LIKENESS else LIKENESS
     return [one if best > least else Match(*(part[:0] for part in one)) for one, best in found]
-
-
-def _ranked(samples: Array, completed: Array) -> Array:
-    """The other images by (1 - cosine) / (the share of one's holes that they show)."""
-    holes, atoms = np.isnan(samples).astype(np.float32), unit_rows(completed)
-    squares, ranked = atoms**2, []
-    for start in range(0, len(samples), _BLOCK):
-        rows = np.arange(start, min(start + _BLOCK, len(samples)))
-        cosines = unit_rows(np.nan_to_num(samples[rows])) @ atoms.T
-        cosines /= np.sqrt((1 - holes[rows]) @ squares.T + 1e-12)
-        shown = 1.01 - holes[rows] @ holes.T / (holes[rows].sum(axis=1, keepdims=True) + 1e-9)
-        costs = (1.00001 - cosines) / shown
-        costs[np.arange(len(rows)), rows] = np.inf
-        ranked.append(np.argsort(costs, axis=1)[:, : min(_DONORS, len(samples) - 1)].copy())
-    return np.vstack(ranked)
 
 
 def _place(detail: Array, seen: Array, index: int, others: Array) -> tuple[Match, float]:
