@@ -18,11 +18,8 @@ from threadpoolctl import threadpool_limits
 
 from parts import Row, images, run_parts, unit
 from ssctv_cli import LRSC, AutoSSC
-from ssctv_cli.core.damage.finding import find_damage
-from ssctv_cli.core.damage.full_size import find_at_full_size
-from ssctv_cli.core.damage.signs import looks_damaged
+from ssctv_cli.core.damage.finding import find_damage, looks_damaged
 from ssctv_cli.core.metrics import clustering_error
-from ssctv_cli.core.repair.pyramid import working_size
 from ssctv_cli.core.types import Array
 from ssctv_cli.datasets.damage import Damage
 from ssctv_cli.datasets.protocol import ImageTrials, Problem
@@ -48,7 +45,7 @@ def trials(dataset: str, kind: str, share: float, count: int) -> list[Problem]:
 
 def found_in(seen: Array) -> Array:
     """The mask of small grey images."""
-    return find_damage(seen.reshape(len(seen), -1), seen.shape[1:]).reshape(seen.shape)
+    return np.array(find_damage(seen[:, None].__getitem__, len(seen)))
 
 
 def scores(trial: Problem) -> Row:
@@ -170,7 +167,7 @@ def scale() -> Iterator[Row]:
         frames = np.stack([scene] * 8)
         for i, frame in enumerate(frames):
             frame[:, i * side // 8 : (i + 1) * side // 8, : side // 2] = 0.5
-        cost = in_g(find_at_full_size, frames.__getitem__, len(frames), working_size(side, side))
+        cost = in_g(find_damage, frames.__getitem__, len(frames))
         yield {"images": len(frames), "side": side, "bands": 3, "G": cost / len(frames)}
 
 

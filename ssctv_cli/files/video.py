@@ -150,7 +150,7 @@ def _opened(path: Path) -> Iterator[Any]:
             stream = container.streams.best("video")
             if stream is None or stream.codec_context is None:
                 raise InputError(f"{path} has no video in it")
-            stream.thread_type = "AUTO"
+            stream.codec_context.thread_type = "AUTO"
             yield stream
     except av.FFmpegError as error:
         raise InputError(f"{path} is not a video, or is damaged: {error.strerror}") from error

@@ -9,9 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ssctv_cli.core.damage.finding import find_damage
-from ssctv_cli.core.damage.full_size import Masks, find_at_full_size
-from ssctv_cli.core.damage.signs import looks_damaged
+from ssctv_cli.core.damage.finding import Masks, find_damage, looks_damaged
 from ssctv_cli.core.repair.full_size import Quality, repair_array
 from ssctv_cli.core.repair.pyramid import shrink, working_size
 from ssctv_cli.core.types import Array, Shape
@@ -98,12 +96,9 @@ class Collection(ABC):
     def find_holes(self, folder: Path) -> float:
         """Make holes of the damage that nothing marks, write all holes, and return its share."""
         self._as_read = self.samples.copy()
-        if self.samples.ndim == 2:
-            self.samples[find_damage(self.samples.astype(np.float32), None)] = np.nan
-        else:
-            found = self._search(working_size(*self.samples.shape[1:3]), CORES)
-            for index, sample in enumerate(self.samples):
-                sample[found[index]] = np.nan
+        found = self._search(CORES)
+        for index, sample in enumerate(self.samples):
+            sample[found[index]] = np.nan
         self.write_holes(folder)
         return float(np.isnan(self.samples).mean() - np.isnan(self._as_read).mean())
 
@@ -129,12 +124,13 @@ class Collection(ABC):
 
     def _planes(self, index: int) -> Array:
         """An image at its own size, as (bands, h, w) floats with NaN in its holes."""
-        return _as_planes(self.samples[index])
+        sample = self.samples[index]
+        return sample if sample.ndim == 1 else _as_planes(sample)
 
-    def _search(self, size: Shape, threads: int) -> Masks:
+    def _search(self, threads: int) -> Masks:
         """For each image, the (h, w) mask of its unmarked damage."""
         searching = partial(each, doing="Finding holes", threads=threads)
-        return find_at_full_size(self._planes, len(self.names), size, searching)
+        return find_damage(self._planes, len(self.names), each=searching)
 
 
 def _as_planes(image: Array) -> Array:

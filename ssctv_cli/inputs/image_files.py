@@ -7,7 +7,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from ssctv_cli.core.damage.full_size import Masks
+from ssctv_cli.core.damage.finding import Masks
 from ssctv_cli.core.repair.full_size import Damaged, Quality, repair_images
 from ssctv_cli.core.repair.pyramid import to_planes, working_size
 from ssctv_cli.core.types import Array
@@ -72,7 +72,7 @@ class ImageFiles(Collection):
 
     def find_holes(self, folder: Path) -> float:
         """Search each image at its own size, and write holes/."""
-        self._as_read, self._found = self.samples, self._search(self.size, self.threads)
+        self._as_read, self._found = self.samples, self._search(self.threads)
         share = self._take(self._small_copies())
         self.write_holes(folder)
         return share - self.missing_share

@@ -5,7 +5,6 @@ import pytest
 
 from ssctv_cli import AutoSSC
 from ssctv_cli.core.damage.finding import find_damage
-from ssctv_cli.core.damage.full_size import find_at_full_size
 from ssctv_cli.core.metrics import clustering_error
 from ssctv_cli.datasets.catalog import load_images
 from ssctv_cli.datasets.damage import Damage
@@ -31,7 +30,7 @@ def test_spoilt_sets_are_restored_and_clean_ones_kept(
 def test_no_passer_by_is_left_in_the_shop(mirror):
     video = open_video(mirror / "clips" / "shop.avi")
     frames = np.float32([frame.pixels for frame in video.frames(grey=True)])[::3, None]
-    masks = find_at_full_size(frames.__getitem__, len(frames), (42, 55))
+    masks = find_damage(frames.__getitem__, len(frames))
     found = np.array([masks[i] for i in range(len(masks))])[:, 10:]  # below the clock
     people = abs(frames - np.median(frames, axis=0))[:, 0, 10:] > 40
     assert found[people].mean() > 0.97
@@ -41,5 +40,5 @@ def test_no_passer_by_is_left_in_the_shop(mirror):
 @pytest.mark.parametrize("count", [3, 5, 10, 16])
 def test_a_few_unlike_objects_are_not_taken_for_damage(real_data, count):
     images, rng = load_images("coil20", real_data).images, np.random.default_rng(count)
-    draws = [np.float32(rng.permutation(images)[:count]).reshape(count, -1) for _ in range(8)]
-    assert np.mean([find_damage(rows, (32, 32)) for rows in draws]) < 0.01
+    draws = [np.float32(rng.permutation(images)[:count])[:, None] for _ in range(8)]
+    assert np.mean([find_damage(draw.__getitem__, count) for draw in draws]) < 0.01

@@ -1,95 +1,90 @@
-"""Find the unmarked damage of a set that is held in memory."""
+"""Find the damage that nothing marks, in vectors and in images of any size."""
 
-from typing import NamedTuple
+from collections.abc import Callable, Iterable
+from typing import Any
 
 import numpy as np
 
-from ssctv_cli.core.copies import merge_copies
-from ssctv_cli.core.damage.scene import Scene
-from ssctv_cli.core.damage.search import GAP, Plan, Verdict, search, with_specks
-from ssctv_cli.core.damage.similar import Similar
-from ssctv_cli.core.damage.tones import Tones, searched_bands
-from ssctv_cli.core.rows import unit_rows
+from ssctv_cli.core.damage.comparison import compare, distinct
+from ssctv_cli.core.damage.full_size import Load, coarse, find_at_full_size, fine_search, small_copy
+from ssctv_cli.core.damage.search import GAP, Plan, search, with_specks
+from ssctv_cli.core.damage.similar import PLAN, Similar
+from ssctv_cli.core.damage.tones import Tones, searched_bands, spread_places
+from ssctv_cli.core.repair.pyramid import working_size
+from ssctv_cli.core.rows import evenly
 from ssctv_cli.core.types import Array, Shape
 from ssctv_cli.errors import InputError
 
-MIN_IMAGES = 3  # of two that differ, either may be the damaged one
+Each = Callable[[Callable[[int], Any], range], Iterable[Any]]
+
 MIN_VECTORS, MIN_VALUES = 10, 10
-# The least `_likeness` of an image, and of a set's median image. Unrelated photos reach 0.1 to 0.2.
-_LIKE_IMAGE, _LIKE_SET = 0.2, 0.3
-# More marks than this mean that the search has taken the subject for damage, as few images allow.
-_MARKED_A_WITNESS, _MOST_MARKED = 0.01, 0.7
-HEAVY = 0.02  # a marked share that clean sets do not reach
-_PLAN = Plan((0.7, 0.85, 1.0, 1.15, 1.3, 1.4), GAP, colour_blind=2)
-_WARINESS = 100  # over the number of images: the fewer, the more of each is unforeseen
 _PART_VALUES = 2**23  # a search takes about 80 bytes a value
 _PART_SAMPLES = 500  # fewer would leave too few donors
 
-
-class Comparison(NamedTuple):
-    """What comparing images with each other shows."""
-
-    verdict: Verdict
-    alike: Array  # the images that the others predict; the verdict says nothing about the rest
-    one_scene: bool
+_QUICK_SAMPLES, _QUICK_VALUES = 160, 320
+_QUICK_FEWEST = 20  # samples and values; among fewer, nothing is predicted well
+_QUICK_PLAN = Plan((0.6, 0.8, 1.0, 1.4), GAP, joint=False)
+_QUICK_MARKED = 0.04  # the share that counts as heavy damage; clean sets reach 0.03
+_QUICK_UNEXPLAINED = 0.4  # of the unmarked values' variance; unrelated photos leave more
 
 
-def find_damage(samples: Array, shape: Shape | None, known: Array | None = None) -> Array:
-    """Mark the damaged entries of `samples`: rows of planes of `shape`, with NaN where missing.
+class Masks:
+    """One mask a sample, (h, w) or (d,), stored at a bit a pixel.
 
-    A pixel is marked in all of its bands, and a missing entry never. Samples are judged against
-    each other or, if given, against the sound and complete rows `known`.
+    `notes` tell the user where the search failed and so marked nothing.
     """
-    found, parts = np.empty(samples.shape, bool), count_parts(samples)
-    for part in range(parts):
-        rows = samples[part::parts]
-        found[part::parts] = _in_images(rows, shape, known) if shape else _in_vectors(rows, known)
-    return found & ~np.isnan(samples)
+
+    def __init__(self, masks: Iterable[Array], notes: Iterable[str] = ()) -> None:
+        self._packed = [(np.packbits(mask, axis=-1), mask.shape[-1]) for mask in masks]
+        self.notes = list(notes)
+
+    def __len__(self) -> int:
+        return len(self._packed)
+
+    def __getitem__(self, index: int) -> Array:
+        bits, width = self._packed[index]
+        return np.unpackbits(bits, axis=-1, count=width).view(bool)
 
 
-def count_parts(samples: Array) -> int:
-    """Into how many interleaved parts a set is dealt, so that the search's memory is bounded."""
+def find_damage(load: Load, count: int, known: Array | None = None, each: Each = map) -> Masks:
+    """Mark the damaged pixels of `count` samples. A missing pixel is never marked.
+
+    `load(i)` gives a (d,) vector or (bands, h, w) planes, with NaN where missing, in units common
+    to all samples. They are judged against each other or, if given, against the stack `known` of
+    sound and complete samples. `each` maps a function over the indices, in order; it may use
+    threads.
+    """
+    if load(0).ndim == 1:
+        vectors = np.array([load(index) for index in range(count)])
+        return Masks(_in_parts(vectors, lambda part: _in_vectors(part, known)))
+    return _in_images(load, count, known, each)
+
+
+def looks_damaged(samples: Array, shape: Shape | None) -> bool:
+    """Whether rows with NaN where missing seem heavily damaged, by a short search in a part."""
+    if min(samples.shape) < _QUICK_FEWEST:
+        return False
+    rows = evenly(len(samples), _QUICK_SAMPLES)
+    part = samples[np.ix_(rows, spread_places(samples.shape[1], _QUICK_VALUES))]
+    to_tones = Tones.of(part, images=shape is not None)
+    tones = to_tones(part)[:, None, None]
+    verdict = search(tones, Similar(tones, zero=to_tones.zero), _QUICK_PLAN)
+    if verdict.damaged.mean() < _QUICK_MARKED:
+        return False
+    kept = np.ma.masked_array(tones, verdict.damaged | np.isnan(tones))
+    unexplained = ((kept - verdict.prediction.expected) ** 2).mean(axis=3) / kept.var(axis=3)
+    return bool(np.ma.median(unexplained) < _QUICK_UNEXPLAINED)
+
+
+def _count_parts(samples: Array) -> int:
+    """Into how many interleaved parts a set is split, so that the search's memory is bounded."""
     return max(min(-(-samples.size // _PART_VALUES), len(samples) // _PART_SAMPLES), 1)
 
 
-def compare(tones: Array, known: Array | None = None) -> Comparison | None:
-    """Judge distinct images by each other, or by those `known`. None if there are too few."""
-    witnesses = tones if known is None else known
-    if len(witnesses) < MIN_IMAGES:
-        return None
-    scene = Scene(witnesses)
-    one_scene = scene.is_still()
-    if one_scene:
-        verdict = scene.search(tones)
-    else:
-        plan = _PLAN._replace(wariness=_WARINESS / len(witnesses))
-        verdict = search(tones, Similar(tones, known), plan)
-    shares, likeness = verdict.damaged.mean(axis=(1, 2, 3)), _likeness(tones, verdict)
-    most = _MOST_MARKED if one_scene else min(_MARKED_A_WITNESS * len(witnesses), _MOST_MARKED)
-    credible = np.median(likeness) > _LIKE_SET and shares.mean() < most
-    # Where most images are heavily damaged, damage is the likelier cause of a poor likeness.
-    excused = np.median(shares) > HEAVY and not one_scene
-    return Comparison(verdict, ((likeness > _LIKE_IMAGE) | excused) & credible, one_scene)
-
-
-def distinct(tones: Array) -> tuple[Array, Array]:
-    """The samples without their copies, which would vouch for their damage, and each one's row."""
-    rows, row = merge_copies(tones.reshape(len(tones), -1))
-    return rows.reshape(-1, *tones.shape[1:]), row
-
-
-def _in_images(samples: Array, shape: Shape, known: Array | None) -> Array:
-    bands = samples.shape[1] // (shape[0] * shape[1])
-    to_tones = Tones.of(samples if known is None else known, images=True)
-
-    def planes(rows: Array) -> Array:
-        return to_tones(rows.reshape(len(rows), bands, *shape)[:, searched_bands(bands)])
-
-    tones, row = distinct(planes(samples))
-    found = np.zeros((len(tones), 1, *shape), bool)
-    if comparison := compare(tones, None if known is None else planes(known)):
-        found[comparison.alike] = comparison.verdict.damaged[comparison.alike]
-    return np.tile(with_specks(tones, found).reshape(len(found), -1)[row], bands)
+def _in_parts(samples: Array, find: Callable[[Array], Array]) -> list[Array]:
+    parts = _count_parts(samples)
+    found = [find(samples[part::parts]) for part in range(parts)]
+    return [found[index % parts][index // parts] for index in range(len(samples))]
 
 
 def _in_vectors(samples: Array, known: Array | None) -> Array:
@@ -102,16 +97,51 @@ def _in_vectors(samples: Array, known: Array | None) -> Array:
             f"finding damage in vectors needs at least {MIN_VECTORS} distinct ones of "
             f"{MIN_VALUES} values, not {count} of {samples.shape[1]}"
         )
-    return search(tones, Similar(tones, sound, to_tones.zero), _PLAN).damaged[row, 0, 0]
+    verdict = search(tones, Similar(tones, sound, to_tones.zero), PLAN)
+    return verdict.damaged[row, 0, 0] & ~np.isnan(samples)
 
 
-def _likeness(tones: Array, verdict: Verdict) -> Array:
-    """The cosine between each image's gradients and its prediction's, over the unmarked pixels."""
-    kept = np.where(verdict.damaged, np.nan, tones)
-    shown, expected = (
-        np.hstack([np.diff(planes, axis=axis).reshape(len(planes), -1) for axis in (2, 3)])
-        for planes in (kept, verdict.prediction.expected)
-    )
-    gaps = np.isnan(shown)
-    shown[gaps] = expected[gaps] = 0
-    return np.einsum("ij,ij->i", unit_rows(shown), unit_rows(expected))
+def _in_images(load: Load, count: int, known: Array | None, each: Each) -> Masks:
+    """Compare small copies of the images, and then trace what they show at full size."""
+
+    def planes(index: int) -> Array:
+        image = load(index)
+        return image[searched_bands(len(image))]
+
+    def survey(index: int) -> tuple[tuple[int, ...], Array, tuple[float, float]]:
+        image = planes(index)
+        extremes = np.fmin.reduce(image, None), np.fmax.reduce(image, None)
+        return image.shape, small_copy(image, size), extremes
+
+    size = working_size(*np.median([load(i).shape[1:] for i in evenly(count, 3)], axis=0))
+    shapes, copies, extremes = zip(*each(survey, range(count)), strict=True)
+    small = np.stack(np.broadcast_arrays(*copies))  # grey images may be among coloured ones
+    to_tones = Tones.of(np.append(small, extremes) if known is None else known, images=True)
+    sound = None if known is None else to_tones(known[:, searched_bands(known.shape[1])])
+    if all(shape[1:] == size for shape in shapes):
+        return Masks(_in_parts(to_tones(small), lambda part: _in_small_images(part, sound)))
+
+    parts = _count_parts(small)
+    searches = [
+        fine_search(
+            to_tones(small[part::parts]),
+            lambda member, part=part: to_tones(coarse(planes(part + parts * member))),  # type: ignore[misc]
+            sound,
+            one_size=len(set(shapes)) == 1,
+        )
+        for part in range(parts)
+    ]
+
+    def find(index: int) -> Array:
+        member, part = divmod(index, parts)
+        return find_at_full_size(to_tones(planes(index)), member, searches[part])
+
+    return Masks(each(find, range(count)))
+
+
+def _in_small_images(images: Array, known: Array | None) -> Array:
+    tones, row = distinct(images)
+    found = np.zeros((len(tones), 1, *tones.shape[2:]), bool)
+    if comparison := compare(tones, known):
+        found[comparison.alike] = comparison.verdict.damaged[comparison.alike]
+    return with_specks(tones, found)[row, 0] & ~np.isnan(images).all(axis=1)

@@ -4,23 +4,21 @@ Small copies are searched as a set. Each image is then judged at its own size, a
 enlarged prediction of its copy or, for a fixed camera, against the scene at full size.
 """
 
-from collections.abc import Callable, Iterable
-from typing import Any, NamedTuple
+from collections.abc import Callable
 
 import numpy as np
 from PIL import Image
 from scipy.ndimage import maximum_filter, minimum_filter
 
-from ssctv_cli.core.damage.finding import HEAVY, compare, count_parts, distinct, find_damage
+from ssctv_cli.core.damage.comparison import HEAVY, compare, distinct
 from ssctv_cli.core.damage.predictors import Prediction
 from ssctv_cli.core.damage.scene import MOST_FRAMES, Scene
 from ssctv_cli.core.damage.search import GAP, Plan, Verdict, search, with_specks
-from ssctv_cli.core.damage.tones import Tones, searched_bands, seen_median
+from ssctv_cli.core.damage.tones import seen_median
 from ssctv_cli.core.rows import evenly
 from ssctv_cli.core.types import Array, Shape
 
 Load = Callable[[int], Array]
-Each = Callable[[Callable[[int], Any], range], Iterable[Any]]
 Blots = Callable[[int, Array], Array]  # from an image's index and tones to its damaged pixels
 
 _POINTS = 3  # a cell of a small copy is the median of this many pixels, squared
@@ -30,71 +28,21 @@ _FINE = Plan((1.2, 1.4), GAP)
 _SOLID = 0.9  # pixels this likely damaged, by their small copy, stay marked
 
 
-class Masks:
-    """One (h, w) mask an image, kept at a bit a pixel."""
-
-    def __init__(self, masks: Iterable[Array]) -> None:
-        self._packed = [(np.packbits(mask, axis=1), mask.shape[1]) for mask in masks]
-
-    def __len__(self) -> int:
-        return len(self._packed)
-
-    def __getitem__(self, index: int) -> Array:
-        bits, width = self._packed[index]
-        return np.unpackbits(bits, axis=1, count=width).view(bool)
-
-
-class _Survey(NamedTuple):
-    shape: tuple[int, ...]
-    small: Array
-    extremes: tuple[float, float]
-
-
-def find_at_full_size(load: Load, count: int, size: Shape, each: Each = map) -> Masks:
-    """The damaged pixels of `count` images, which are compared at the working `size`.
-
-    `load(i)` gives (bands, h, w) planes with NaN where missing, in units common to all images.
-    `each` maps a function over the indices, in order; it may use threads, and is called twice.
-    """
-
-    def searched(index: int) -> Array:
-        planes = load(index)
-        return planes[searched_bands(len(planes))]
-
-    surveys = each(lambda index: _survey(searched(index), size), range(count))
-    shapes, copies, extremes = zip(*surveys, strict=True)
-    small = np.stack(np.broadcast_arrays(*copies))  # grey images may be among coloured ones
-    if all(shape[1:] == size for shape in shapes):
-        marks = find_damage(small.reshape(count, -1), size).reshape(small.shape)
-        return Masks(marks.max(axis=1))
-
-    to_tones = Tones.of(np.append(small, extremes), images=True)
-    parts = count_parts(small)
-
-    def searcher(part: int) -> Blots:
-        def tones_of(member: int) -> Array:
-            return to_tones(_coarse(searched(part + parts * member)))
-
-        return _blots(to_tones(small[part::parts]), len(set(shapes)) == 1, tones_of)
-
-    searchers = [searcher(part) for part in range(parts)]
-
-    def find(index: int) -> Array:
-        tones = to_tones(searched(index))[None]
-        member, part = divmod(index, parts)
-        blots = _from_coarse(searchers[part](member, _coarse(tones)), tones)
-        strips = (np.array_split(a, _step(tones) ** 2, axis=2) for a in (tones, blots))
-        found = np.concatenate(list(map(with_specks, *strips)), axis=2)
-        return found[0, 0] & ~np.isnan(tones[0]).all(axis=0)
-
-    return Masks(each(find, range(count)))
+def find_at_full_size(planes: Array, index: int, blots_of: Blots) -> Array:
+    """The (h, w) mask of one image's blots and specks."""
+    tones = planes[None]
+    blots = _from_coarse(blots_of(index, coarse(tones)), tones)
+    strips = (np.array_split(a, _step(tones) ** 2, axis=2) for a in (tones, blots))
+    found = np.concatenate(list(map(with_specks, *strips)), axis=2)
+    return found[0, 0] & ~np.isnan(planes).all(axis=0)
 
 
 def _step(planes: Array) -> int:
     return int(np.ceil(np.sqrt(planes.shape[-2] * planes.shape[-1] / _MOST_PIXELS)))
 
 
-def _coarse(planes: Array) -> Array:
+def coarse(planes: Array) -> Array:
+    """The grid on which blots are sought."""
     return np.ascontiguousarray(planes[..., :: _step(planes), :: _step(planes)])
 
 
@@ -107,31 +55,34 @@ def _from_coarse(found: Array, tones: Array) -> Array:
     return blots.repeat(step, axis=2).repeat(step, axis=3)[..., :height, :width]
 
 
-def _survey(planes: Array, size: Shape) -> _Survey:
-    """The small copy is made by medians, since a mean would smear specks over every cell."""
-    extremes = np.fmin.reduce(planes, None), np.fmax.reduce(planes, None)
+def small_copy(planes: Array, size: Shape) -> Array:
+    """Shrink by medians, since a mean would smear specks over every cell."""
     if planes.shape[1:] == size:
-        return _Survey(planes.shape, planes, extremes)
+        return planes
     rows, columns = (
         (2 * np.arange(_POINTS * cells) + 1) * side // (2 * _POINTS * cells)
         for cells, side in zip(size, planes.shape[1:], strict=True)
     )
     points = planes[:, rows[:, None], columns].reshape(-1, size[0], _POINTS, size[1], _POINTS)
     cells = points.transpose(2, 4, 0, 1, 3).reshape(_POINTS**2, -1, *size)
-    return _Survey(planes.shape, seen_median(cells), extremes)
+    return seen_median(cells)
 
 
-def _blots(small: Array, one_size: bool, tones_of: Load) -> Blots:
+def fine_search(small: Array, tones_of: Load, known: Array | None, *, one_size: bool) -> Blots:
     """Choose by the small copies what the images are judged against."""
     small, row = distinct(small)
-    comparison = compare(small)
+    size = small.shape[2], small.shape[3]
+    sound = None if known is None else np.stack([small_copy(image, size) for image in known])
+    comparison = compare(small, sound)
     if comparison is None:
         return lambda index, tones: _nothing(tones)
     verdict, alike, one_scene = comparison
     # In a set with little damage, a detail too fine for the small copies is likelier a glint.
     scene, anywhere = None, verdict.damaged.mean() > HEAVY
     frames = [i for i in np.sort(np.unique(row, return_index=True)[1]) if alike[row[i]]]
-    if one_scene and frames and one_size:
+    if one_scene and known is not None:
+        scene = Scene(coarse(known))
+    elif one_scene and frames and one_size:
         most = min(_SCENE_VALUES // tones_of(0).size, MOST_FRAMES)
         scene = Scene(np.stack([tones_of(int(frames[i])) for i in evenly(len(frames), most)]))
 

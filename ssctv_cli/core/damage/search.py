@@ -26,7 +26,7 @@ class Plan(NamedTuple):
     gap: float  # damage is learnt from tones that are off by more; less finds fainter damage
     joint: bool = True  # whether adjacent pixels decide together
     doubt: float = 1  # the odds at which a pixel no longer helps to predict
-    wariness: float = 0  # the share by which caution grows if the marks have soft outlines
+    soft_margin: float = 0  # the share by which caution grows if the marks have soft outlines
     colour_blind: int = 0  # the first rounds, in which no pixel of the damage's colour is trusted
 
 
@@ -55,7 +55,9 @@ def search(tones: Array, predict: Predictor, plan: Plan, start: Verdict | None =
     for turn, caution in enumerate(plan.cautions):
         prediction = predict(np.where(trust, tones, np.nan), np.where(trust, tones, guess))
         guess, marks = prediction.expected, odds > 1
-        wary = plan.wariness * _softness(tones, guess, marks) if joint and turn >= _WARY_FROM else 0
+        wary = (
+            plan.soft_margin * _softness(tones, guess, marks) if joint and turn >= _WARY_FROM else 0
+        )
         evidence = weigh(tones, prediction, seen / (1 + odds), caution * (1 + wary), plan.gap)
         if start is not None:
             evidence = replace(evidence, rates=start.rates)

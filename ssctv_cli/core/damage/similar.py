@@ -6,12 +6,14 @@ from functools import cached_property
 import numpy as np
 
 from ssctv_cli.core.damage.predictors import Prediction
+from ssctv_cli.core.damage.search import GAP, Plan
 from ssctv_cli.core.damage.tones import spread_places
 from ssctv_cli.core.graphs.neighbours import nearest
 from ssctv_cli.core.rows import norms, unit_rows
 from ssctv_cli.core.solvers.ridge import combine, local_ridge
 from ssctv_cli.core.types import Array
 
+PLAN = Plan((0.7, 0.85, 1.0, 1.15, 1.3, 1.4), GAP, colour_blind=2)
 _DONORS = 16  # more would fit part of the damage
 _VALUES_A_DONOR = 4  # so short vectors get fewer
 _RIDGE = 0.5  # more would dim highlights, which are then marked

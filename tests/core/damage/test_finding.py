@@ -7,9 +7,7 @@ from skimage import data as photos
 
 from samples import balls, subspaces
 from ssctv_cli.core.damage import finding, full_size
-from ssctv_cli.core.damage.finding import find_damage
-from ssctv_cli.core.damage.full_size import find_at_full_size
-from ssctv_cli.core.damage.signs import looks_damaged
+from ssctv_cli.core.damage.finding import find_damage, looks_damaged
 from ssctv_cli.errors import InputError
 
 CLEAN, BLOCKS, _ = balls(per_class=40, side=24)
@@ -17,16 +15,15 @@ CLEAN = CLEAN.astype(np.float32)
 SPECKS = np.random.default_rng(0).random(CLEAN.shape) < 0.1
 
 
+def masks(samples, known=None):
+    return list(find_damage(samples.__getitem__, len(samples), known))
+
+
 def find(images, known=None):
     """For (n, h, w) or (n, bands, h, w)."""
-    rows = np.float32(images).reshape(len(images), -1)
-    known = None if known is None else known.reshape(len(known), -1)
-    return find_damage(rows, images.shape[-2:], known).reshape(images.shape)
-
-
-def find_large(images, size=(32, 32)):
-    masks = find_at_full_size(images.__getitem__, len(images), size)
-    return [masks[i] for i in range(len(masks))]
+    planes = np.float32(images).reshape(len(images), -1, *images.shape[-2:])
+    found = np.array(masks(planes, None if known is None else known.reshape(-1, *planes.shape[1:])))
+    return np.broadcast_to(found[:, None], planes.shape).reshape(images.shape)
 
 
 def assert_found(found, seen, clean, *, false=0.02, most=0.95):
@@ -90,11 +87,10 @@ def test_a_copy_does_not_vouch_for_damage():
 
 
 @pytest.mark.parametrize("bands", [2, 3, 9])
-def test_a_pixel_is_marked_in_all_bands(bands):
+def test_damage_is_found_in_any_number_of_bands(bands):
     clean = CLEAN[:, None] * np.linspace(0.5, 1, bands)[:, None, None]
     seen = np.where(BLOCKS[:, None], np.linspace(255, 0, bands)[:, None, None], clean)
     found = find(seen)
-    assert (found == found[:, :1]).all()
     assert_found(found, seen, clean)
 
 
@@ -109,13 +105,18 @@ def test_new_images_are_judged_by_known_ones():
     assert find(CLEAN[:2], known=CLEAN[2:]).mean() < 0.01
 
 
+def test_new_large_frames_are_judged_by_known_ones():
+    seen, empty = corridor()
+    assert_found(find(seen[:2], known=empty[2:]), seen[:2], empty[:2], false=0.06)
+
+
 def test_a_large_set_is_searched_in_parts(monkeypatch):
     monkeypatch.setattr(finding, "_PART_VALUES", CLEAN.size // 2)
     monkeypatch.setattr(finding, "_PART_SAMPLES", 10)
     seen = np.where(BLOCKS, 255, CLEAN)
     assert_found(find(seen), seen, CLEAN)
     seen, empty = corridor()
-    assert_found(np.array(find_large(seen, (48, 48)))[:, None], seen, empty, false=0.06)
+    assert_found(np.array(masks(seen))[:, None], seen, empty, false=0.06)
 
 
 @pytest.mark.parametrize("shape", [(1, 1, 1), (4, 1, 9), (4, 9, 1), (5, 2, 2), (3, 80, 70)])
@@ -123,7 +124,6 @@ def test_a_large_set_is_searched_in_parts(monkeypatch):
 def test_blank_and_tiny_images_have_no_damage(shape, value):
     images = np.full(shape, value, np.float32)
     assert not find(images).any()
-    assert not np.any(find_large(images[:, None], (8, 8)))
 
 
 def test_wrong_entries_of_vectors_are_found():
@@ -132,21 +132,21 @@ def test_wrong_entries_of_vectors_are_found():
     seen = np.float32(
         np.where(rng.random(clean.shape) < 0.1, rng.uniform(-9, 9, clean.shape), clean)
     )
-    assert_found(find_damage(seen, None), seen, clean)
-    assert_found(find_damage(seen[:20], None, clean[20:]), seen[:20], clean[:20])
-    assert find_damage(clean, None).mean() < 0.01
+    assert_found(masks(seen), seen, clean)
+    assert_found(masks(seen[:20], clean[20:]), seen[:20], clean[:20])
+    assert np.mean(masks(clean)) < 0.01
 
 
 @pytest.mark.parametrize("shape", [(3, 50), (100, 4)])
 def test_too_few_vectors_or_values_are_refused(shape):
     with pytest.raises(InputError, match="at least 10"):
-        find_damage(np.random.default_rng(0).random(shape, np.float32), None)
+        masks(np.random.default_rng(0).random(shape, np.float32))
 
 
 def test_a_slow_passer_by_is_found_and_another_scene_is_kept():
     seen, empty = corridor()
     seen[-1] = empty[-1] = empty[-1, :, ::-1].copy()
-    found = np.array(find_large(seen))[:, None]
+    found = np.array(masks(seen))[:, None]
     assert_found(found, seen, empty, false=0.06)
     assert found[-1].mean() < 0.01
 
@@ -155,7 +155,7 @@ def test_huge_images_are_searched_on_a_coarser_grid(monkeypatch):
     monkeypatch.setattr(full_size, "_MOST_PIXELS", 50 * 50)
     seen, empty = corridor()
     seen[:, :, 5:90:8, 81] = 255
-    assert_found(np.array(find_large(seen))[:, None], seen, empty, false=0.15)
+    assert_found(np.array(masks(seen))[:, None], seen, empty, false=0.15)
 
 
 def test_large_images_of_mixed_sizes_and_bands():
@@ -166,10 +166,7 @@ def test_large_images_of_mixed_sizes_and_bands():
         ]
 
     seen, clean = enlarged(np.where(BLOCKS, 255, CLEAN)), enlarged(CLEAN)
-    found = [
-        np.broadcast_to(*pair)
-        for pair in zip(find_large(seen, (24, 24)), map(np.shape, seen), strict=True)
-    ]
+    found = [np.broadcast_to(*pair) for pair in zip(masks(seen), map(np.shape, seen), strict=True)]
     assert_found(
         *(np.concatenate(images, axis=None) for images in (found, seen, clean)), false=0.04
     )
@@ -183,8 +180,8 @@ def test_unrelated_photos_lose_only_their_specks(count):
     seen = np.float32(
         np.where(rng.random(clean.shape) < 0.1, 255 * rng.integers(2, size=clean.shape), clean)
     )
-    assert np.mean(find_large(clean)) < 0.01
-    assert_found(np.array(find_large(seen))[:, None], seen, clean)
+    assert np.mean(masks(clean)) < 0.01
+    assert_found(np.array(masks(seen))[:, None], seen, clean)
 
 
 def test_only_damage_suggests_the_search():
@@ -203,4 +200,4 @@ def test_only_damage_suggests_the_search():
 def test_data_with_few_levels_is_left_alone(steps):
     assert find(np.rint(CLEAN / 255 * steps)).mean() < 0.01
     counts = np.random.default_rng(steps).poisson(0.5, (200, 60)).astype(np.float32)
-    assert find_damage(counts, None).mean() < 0.01
+    assert np.mean(masks(counts)) < 0.01
