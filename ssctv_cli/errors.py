@@ -17,6 +17,12 @@ def unknown(kind: str, name: object, valid: Iterable[str]) -> InputError:
     return InputError(f"unknown {kind} {name!r}: {hint}")
 
 
+def listing(names: list[str], most: int = 8) -> str:
+    """The first few `names`, and the number of the others."""
+    rest = f" and {len(names) - most:,} more" if len(names) > most else ""
+    return ", ".join(names[:most]) + rest
+
+
 @contextmanager
 def located(where: object) -> Iterator[None]:
     """Put the file or key that is being read in front of an error's message."""

@@ -83,6 +83,12 @@ reading = _together(
     click.option("--samples", type=AXIS, help="Where an array's samples lie."),
     click.option("--pixel-order", type=AXIS, help="How a flat vector runs through its image."),
     click.option("--label-column", help="The column or variable that holds labels."),
+    click.option("--header/--no-header", default=None, help="Whether a table has headings."),
+    click.option(
+        "--totals",
+        type=click.Choice(["keep", "skip"], case_sensitive=False),
+        help="For a table's rows that may be totals.",
+    ),
     click.option(
         "--alpha/--no-alpha", default=None, help="Whether an array's fourth band is transparency."
     ),

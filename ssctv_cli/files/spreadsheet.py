@@ -14,8 +14,11 @@ def csv_text(table: Any) -> str:
     """
     columns = [[head, *column] for head, column in table.items()]
     text = StringIO()
-    writer = csv.writer(text, lineterminator="\n")
-    writer.writerows(map(_cell, row) for row in zip(*columns, strict=True))
+    for row in zip(*columns, strict=True):
+        cells = list(map(_cell, row))
+        # Before Python 3.13, a carriage return alone is not quoted.
+        quoting = csv.QUOTE_ALL if any("\r" in cell for cell in cells) else csv.QUOTE_MINIMAL
+        csv.writer(text, lineterminator="\n", quoting=quoting).writerow(cells)
     return text.getvalue()
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from ssctv_cli.core.repair.pyramid import working_size
 from ssctv_cli.core.types import Array, Shape
 from ssctv_cli.errors import InputError
-from ssctv_cli.files.arrays.limits import check_arrays
+from ssctv_cli.files.archives import check_arrays
 from ssctv_cli.files.arrays.rows import is_table
 from ssctv_cli.files.arrays.variables import read_variables
 from ssctv_cli.files.images.listing import is_listing
@@ -175,7 +175,7 @@ def _parts(path: Path, reading: Reading) -> Parts:
         return choose_parts(path, read_variables(path), reading.variable, reading.label_column)
     from ssctv_cli.inputs.arrays.columns import table_parts  # which imports pandas
 
-    return table_parts(path, reading.label_column, reading.shape)
+    return table_parts(path, reading)
 
 
 def _clustered_values(sample: tuple[int, ...], size: Shape | None) -> int:

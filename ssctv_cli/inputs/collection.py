@@ -29,6 +29,8 @@ class Reading:
     pixel_order: str | None = None  # "rows" or "columns"
     label_column: str | None = None
     alpha: bool | None = None  # whether an array's fourth band is transparency
+    header: bool | None = None  # whether a table's first row names its columns
+    totals: str | None = None  # "keep" or "skip" the rows that may sum up the others
 
 
 class Comparison(NamedTuple):

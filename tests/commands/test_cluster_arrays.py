@@ -124,7 +124,10 @@ BAD = {
     "empty.csv": (lambda p: save_text(p, "\n\n"), "empty"),
     "ragged.csv": (lambda p: save_text(p, "1,2,3\n4,5,6\n7,8"), "line 3: 2 values"),
     "word.csv": (lambda p: save_text(p, "1,2,3\n4,five,6\n7,8,9"), "line 2: 'five'"),
-    "word on top.csv": (lambda p: save_text(p, "1,two,3\n4,5,6\n7,8,9"), "line 1: 'two'"),
+    "word on top.csv": (
+        lambda p: save_text(p, "1,two,3\n4,5,6\n7,8,9"),
+        "could be headings or data",
+    ),
     "units.csv": (lambda p: save_text(p, "a,b,c\n-,-,-\n4,5,6\n7,8,9"), "line 2: '-'"),
     "book.xlsx": (lambda p: save_text(p, "PK"), "give a folder"),
 }

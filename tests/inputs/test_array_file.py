@@ -112,6 +112,14 @@ def test_matlab_refusals(read, save, variables, cause):
         read(save, "in.mat", variables)
 
 
+@pytest.mark.parametrize("save", [savemat, save_v73])
+def test_matlab_axes_of_length_one_are_kept(read, save):
+    """Readers that squeeze them would take one image for 20 vectors."""
+    assert_array_equal(
+        read(save, "in.mat", {"X": DAMAGED[:1]}, samples="rows").samples, DAMAGED[:1]
+    )
+
+
 def test_what_is_not_used_is_named_and_turns_nothing(read):
     side = {"mean": np.nanmean(ROWS, axis=0), "paths": np.array([None] * 30), "s": np.r_[:320] / 7}
     found = read(savez, "in.npz", {"X": ROWS} | side)
@@ -192,9 +200,10 @@ def test_idx_and_scipys_sparse_files(read):
 
 
 @pytest.mark.parametrize(
-    ("name", "save"), [("in.npy", np.save), ("in.npz", np.savez), ("in.mat", savemat)]
+    ("name", "save"),
+    [("in.npy", np.save), ("in.npz", np.savez), ("in.mat", savemat), ("in.mat", save_v73)],
 )
 def test_the_size_limit(read, monkeypatch, name, save):
-    monkeypatch.setattr("ssctv_cli.files.arrays.limits.MAX_VALUES", ROWS.size - 1)
+    monkeypatch.setattr("ssctv_cli.files.archives.MAX_VALUES", ROWS.size - 1)
     with pytest.raises(InputError, match="limit"):
-        read(save, name, {"fea": ROWS} if save is savemat else ROWS)
+        read(save, name, {"fea": ROWS} if name == "in.mat" else ROWS)

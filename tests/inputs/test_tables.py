@@ -11,7 +11,7 @@ from ssctv_cli.errors import InputError
 from ssctv_cli.files.arrays.numerals import number
 from ssctv_cli.inputs.array_file import ArrayFile
 from ssctv_cli.inputs.collection import Reading
-from ssctv_cli.inputs.truth import read_labels
+from ssctv_cli.inputs.truth import read_labels, read_truth
 
 DATA = np.random.default_rng(0).uniform(-3000, 3000, (12, 12)).round(2)
 DATA[3, 4] = DATA[0, 7] = np.nan
@@ -38,11 +38,8 @@ TABLES = {
     "names last": PLAIN.assign(picture=NAMES).to_csv(index=False),
     "labels": PLAIN.assign(label=range(12)).to_csv(index=False),
     "y": PIXELS.assign(y=1, image_id=range(50, 62)).to_csv(index=False),
-    "reordered": PLAIN.iloc[:, ::-1].to_csv(index=False),
-    "some of the columns": PLAIN.set_axis([0, 0, 5, 9, *range(20, 28)], axis=1).to_csv(index=False),
     "two indices": PLAIN.set_axis(pd.MultiIndex.from_product([range(3), range(4)])).to_csv(),
     "total on top": pd.concat([PIXELS.sum().to_frame("Total").T, PIXELS]).to_csv(),
-    "wavelengths": PLAIN.set_axis(range(400, 520, 10), axis=1).to_csv(index=False),
     "savetxt": "# made in May\n# label," + PIXELS.set_axis([1] * 12).to_csv()[1:],
     "R": r_table(PIXELS),
     "R csv2": PIXELS.set_axis(NAMES).to_csv(sep=";", decimal=",", na_rep="NA"),
@@ -51,11 +48,7 @@ TABLES = {
     "German thousands": GROUPED.to_csv(sep=";").translate(str.maketrans(",.", ".,")),
     "French thousands": GROUPED.to_csv(sep="\t").translate(str.maketrans(",.", "\u202f,")),
     "total": pd.concat([PIXELS.set_axis(NAMES), PIXELS.sum().to_frame("Total").T]).to_csv(),
-    "total over a number": BODY + "Total" + ",1" * 11,
-    "sums": pd.concat([PIXELS.set_axis(NAMES), PIXELS.sum().to_frame("Summe").T]).to_csv(),
     "total column": PIXELS.assign(Total=PIXELS.sum(axis=1)).to_csv(),
-    "means": pd.concat([PIXELS, PIXELS.mean().round(1).to_frame("Mittel").T]).to_csv(),
-    "described": pd.concat([PIXELS, PIXELS.describe()]).to_csv(),
     "column of sums": PIXELS.assign(All=PIXELS.sum(axis=1)).to_csv(),
     "column of means": WORDS.assign(Moyenne=WORDS.mean(axis=1).round(2)).to_csv(),
     "a counter among words": WORDS.rename_axis("obs").to_csv(),
@@ -67,6 +60,38 @@ TABLES = {
     "a heading lost": PIXELS.rename(columns={"V3": ""}).to_csv(),
     "title and note": f"Scans,of May{',' * 10}\n\n{BODY}\nSource: the lab{',' * 11}\n",
     "remarks": PIXELS.assign(remark=['seen,\n"twice"', "", '5" disk'] * 4).to_csv(),
+}
+HEADER, DATA_ONLY = {"header": True}, {"header": False}
+SKIP, KEEP = {"totals": "skip"}, {"totals": "keep"}
+RISING, WITH_MEAN = np.vstack([np.sort(DATA[1]), DATA]), np.vstack([DATA, np.nanmean(DATA, 0)])
+DOUBTFUL = {
+    "reordered": (PLAIN.iloc[:, ::-1].to_csv(index=False), HEADER, DATA),
+    "some of the columns": (
+        PLAIN.set_axis([0, 0, 5, 9, *range(20, 28)], axis=1).to_csv(index=False),
+        HEADER,
+        DATA,
+    ),
+    "wavelengths": (PLAIN.set_axis(range(400, 520, 10), axis=1).to_csv(index=False), HEADER, DATA),
+    "total over a number": (BODY + "Total" + ",1" * 11, SKIP, DATA),
+    "sums": (
+        pd.concat([PIXELS.set_axis(NAMES), PIXELS.sum().to_frame("Summe").T]).to_csv(),
+        SKIP,
+        DATA,
+    ),
+    "means": (
+        pd.concat([PIXELS, PIXELS.mean().round(1).to_frame("Mittel").T]).to_csv(),
+        SKIP,
+        DATA,
+    ),
+    "described": (pd.concat([PIXELS, PIXELS.describe()]).to_csv(), SKIP, DATA),
+    "a row that rises": (pd.DataFrame(RISING).to_csv(index=False, header=False), DATA_ONLY, RISING),
+    "a sample at the mean": (pd.DataFrame(WITH_MEAN).to_csv(), KEEP, WITH_MEAN),
+    "a sample called Total": (PIXELS.rename(index={4: "Total"}).to_csv(), KEEP, DATA),
+    "years": (
+        '2001,2002,2003,2004\n5,"12,34,567",1,8\n3,2,9,4',
+        HEADER,
+        [[5, 1234567, 1, 8], [3, 2, 9, 4]],
+    ),
 }
 
 
@@ -94,9 +119,24 @@ def test_names_labels_and_what_is_left_out(file, caplog):
     assert "line 1, a title" in caplog.text and "Cat, None" in caplog.text
 
 
-def test_years_head_whole_numbers(file):
-    found = ArrayFile(file('2001,2002,2003,2004\n5,"12,34,567",1,8\n3,2,9,4'), Reading())
-    assert_array_equal(found.samples, [[5, 1234567, 1, 8], [3, 2, 9, 4]])
+@pytest.mark.parametrize("form", DOUBTFUL)
+def test_a_doubtful_row_stops_and_the_named_option_settles_it(file, form):
+    text, option, data = DOUBTFUL[form]
+    with pytest.raises(InputError, match=f"could be.*--{next(iter(option))}"):
+        ArrayFile(file(text), Reading())
+    assert_array_equal(ArrayFile(file(text), Reading(**option)).samples, data)
+
+
+@pytest.mark.parametrize("heading", ["class", "kind"])
+def test_a_class_called_sum_is_a_class(file, heading):
+    table = PIXELS.set_axis(["product", "mean", "sum"] * 4).rename_axis(heading)
+    assert_array_equal(ArrayFile(file(table.to_csv()), Reading()).samples, DATA)
+
+
+def test_rows_that_all_rise_are_data(file):
+    rising = np.nancumsum(np.abs(DATA), axis=1)
+    text = pd.DataFrame(rising).to_csv(index=False, header=False)
+    assert_array_equal(ArrayFile(file(text), Reading()).samples, rising)
 
 
 def test_a_sample_a_column(file):
@@ -120,7 +160,7 @@ def test_a_sample_a_column(file):
         ("x.png,1,2\ny.png,3,4\nz.png,5", "line 3: 2 values"),
         ('1,2\n3,"4\n5,6', "never closed"),
         ("a,b\nc,d", "two or more columns of numbers"),
-        ("0,0,1,1,2,2\n0,1,2,0,1,2\n.1,.2,.3,.4,.5,.6", "one header row"),
+        ("0,0,1,1,2,2\n0,1,2,0,1,2\n.1,.2,.3,.4,.5,.6", "headings or data"),
     ],
 )
 def test_unclear_tables_are_refused(file, text, cause):
@@ -192,3 +232,19 @@ def test_file_names_beat_an_index_that_happens_to_fit(file):
 def test_unclear_labels_are_refused(file, text, cause):
     with pytest.raises(InputError, match=cause):
         read_labels(file(text), NAMES)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "\n".join(NAMES),
+        ",\n".join(NAMES) + ",",
+        NAMED.assign(label="").to_csv(index=False),
+        NAMED.assign(label="NA").to_csv(index=False),
+        NAMED[["file"]].to_csv(),
+        "nan\n" * 12,
+    ],
+)
+def test_a_file_without_labels_is_not_scored(file, tmp_path, text):
+    with pytest.raises(InputError, match="no label"):
+        read_truth(str(file(text)), tmp_path, NAMES, None)

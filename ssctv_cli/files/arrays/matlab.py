@@ -14,7 +14,7 @@ import numpy as np
 
 from ssctv_cli.core.types import Array
 from ssctv_cli.errors import InputError
-from ssctv_cli.files.arrays.limits import MAX_VALUES, check_arrays
+from ssctv_cli.files.archives import MAX_VALUES, check_arrays
 from ssctv_cli.files.arrays.names import Variables, is_vector, unreadable
 
 _OBJECT = "a MATLAB object, such as a table or a string; convert it with table2array or cellstr"

@@ -12,6 +12,7 @@ Variables = dict[str, Array]
 LABEL_HEADS = ("labels", "label", "gnd", "truth", "target", "class", "classes", "category")
 LABEL_COLUMNS = (*LABEL_HEADS, "cluster", "group", "subject")  # too vague for a variable
 NAME_HEADS = ("name", "file", "filename", "path", "image", "sample", "id", "index", "row")
+TIME_HEADS = ("times", "time", "dates", "date", "datetime", "timestamp")
 
 
 def named(variables: Variables, names: Iterable[str], *, or_only: bool = False) -> str | None:

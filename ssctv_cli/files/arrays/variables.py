@@ -14,8 +14,7 @@ from numpy.lib import format as npy
 
 from ssctv_cli.core.types import Array
 from ssctv_cli.errors import InputError
-from ssctv_cli.files.archives import DAMAGED_ARCHIVE, open_zip
-from ssctv_cli.files.arrays.limits import check_arrays
+from ssctv_cli.files.archives import DAMAGED_ARCHIVE, check_arrays, open_zip
 from ssctv_cli.files.arrays.matlab import read_matlab
 from ssctv_cli.files.arrays.names import Variables, unreadable
 from ssctv_cli.files.arrays.rows import is_table

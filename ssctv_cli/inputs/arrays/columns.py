@@ -1,4 +1,4 @@
-"""Which columns of a table are the data, the labels and the samples' names."""
+"""Which rows and columns of a table are the data, the labels and the samples' names."""
 
 import re
 from collections import Counter
@@ -10,17 +10,24 @@ import pandas as pd
 from natsort import natsorted
 from pandas.api.types import is_numeric_dtype
 
-from ssctv_cli.core.types import Array, Shape
-from ssctv_cli.errors import InputError
+from ssctv_cli.core.types import Array
+from ssctv_cli.errors import InputError, listing
 from ssctv_cli.files.arrays.names import LABEL_COLUMNS, NAME_HEADS
-from ssctv_cli.files.arrays.numerals import GAPS, is_count, is_number
-from ssctv_cli.files.arrays.tabular import numeric, read_numbers
+from ssctv_cli.files.arrays.numerals import GAPS, is_count, is_number, number
+from ssctv_cli.files.arrays.rows import Row, leave_out
+from ssctv_cli.files.arrays.tabular import Table, numeric, read_table
 from ssctv_cli.inputs.arrays.orientation import few
-from ssctv_cli.inputs.arrays.parts import Parts, listing
+from ssctv_cli.inputs.arrays.parts import Parts
+from ssctv_cli.inputs.collection import Reading
 from ssctv_cli.inputs.truth import same_spelling
 
 _NAME_HEAD = re.compile(rf"({'|'.join(NAME_HEADS)})|.*[ _.](id|name)|no\.?|unnamed: [\d.]+")
-_SUM_HEADS = ("total", "sum", "grand total")
+# The start of a row of totals, or of statistics as spreadsheets and pandas' `describe` name them.
+_SUMMARY = re.compile(
+    r"\W*((?P<total>(grand |sub)?totals?)|sum|mean|average|avg|median|min(imum)?|max(imum)?|sd|std"
+    r"|std?\W*dev|count|[257][05]%)[:.]?\"?(\s*[\t;|,]|\s+[-\d])",
+    re.IGNORECASE,
+)
 # Text that stands for a number must not pass for a remark: $5, 12%, 3 kg, or two cells in one.
 _ALMOST_A_NUMBER = re.compile(
     r"[-+ ]*([$€£][-\d.,' ]+|[\d.,' ]+([%$€£]| [a-zµ°]{1,2})|[\d.,]+ [-+\d.,e ]+)"
@@ -29,40 +36,42 @@ _ROUNDING = 0.02  # of the spread: how far a printed sum or mean may be from the
 _MANY = 8  # so many rows do not count 0, 1, 2, ..., or sum up the others, by chance
 
 
-def table_parts(path: Path, label_column: str | None, size: Shape | None) -> Parts:
+def table_parts(path: Path, reading: Reading) -> Parts:
     """Every column of numbers is data, but for those of labels, names and sums."""
-    table = read_numbers(path)
-    has_header = isinstance(table.columns[0], str)
-    heads = list(table.columns) if has_header else [""] * table.shape[1]
+    table = _without_totals(read_table(path, reading.header), reading.totals)
+    frame = table.frame
+    heads = table.heads or [""] * frame.shape[1]
     titles = [head or f"column {at}" for at, head in enumerate(heads, start=1)]
     series = _series(heads)
-    label_at = _label_column(path, heads, series, label_column)
+    label_at = _label_column(path, heads, series, reading.label_column)
     unheaded = next((at for at, head in enumerate(heads) if head), 0)  # pandas' index, or R's
     ids = [
         at
         for at, head in enumerate(heads)
         if at != label_at and (_NAME_HEAD.fullmatch(head) or at < unheaded)
     ]
-    kept = _data_columns(table, heads, series, {label_at, *ids}, prod(size or [0]))
+    kept = _data_columns(frame, heads, series, {label_at, *ids}, reading)
     if len(kept) < min(2, len(heads)):
         raise InputError(f"{path} needs two or more columns of numbers, but has {listing(titles)}")
 
-    parts = Parts("table", numeric(table.iloc[:, kept], path).to_numpy())
-    if has_header:
+    ids.sort(key=lambda at: is_numeric_dtype(frame.iloc[:, at]))  # words before an index
+    names = next(filter(_are_names, (_texts(frame.iloc[:, at]) for at in ids)), None)
+    cells, labels = numeric(frame.iloc[:, kept], path).set_axis(kept, axis=1), {}
+    if label_at is not None:
+        labels = {titles[label_at]: frame.iloc[:, label_at]}
+    elif names and (name := next((n for n in names if n.lower() in LABEL_COLUMNS), None)):
+        line = cells.index[names.index(name)]  # a table with a sample a column
+        labels, cells = {name: cells.loc[line]}, cells.drop(index=line)
+        names.remove(name)
+
+    parts = Parts("table", cells.to_numpy(), table=(table, cells), row_names=names)
+    parts.others = {name: same_spelling(_texts(values), path) for name, values in labels.items()}
+    parts.labels_name = next(iter(labels), None)
+    parts.column_names = next(filter(_are_names, [[heads[at] for at in kept]]), None)
+    if table.heads:
         parts.notes.append("The first row is its header")
     if kept != sorted(kept):
         parts.notes.append(f"Its columns are put in order: {listing([heads[at] for at in kept])}")
-    if len(table) > _MANY and (what := _summary_at_end(parts.data)):
-        parts.notes.append(f"Left out line {table.index[-1]}, which is the {what} of those above")
-        parts.data, table = parts.data[:-1], table.iloc[:-1]
-    if label_at is not None:
-        parts.labels_name = titles[label_at]
-        parts.others = {titles[label_at]: same_spelling(_texts(table.iloc[:, label_at]), path)}
-    ids.sort(key=lambda at: is_numeric_dtype(table.iloc[:, at]))  # words before an index
-    parts.row_names = next(filter(_are_names, (_texts(table.iloc[:, at]) for at in ids)), None)
-    parts.column_names = next(filter(_are_names, [[heads[at] for at in kept]]), None)
-    if label_at is None:
-        _take_label_row(parts, path)
     if left_out := sorted(set(range(len(heads))) - {label_at, *kept}):
         parts.notes.append(f"Not taken as data: {listing([titles[at] for at in left_out])}")
     if strays := _strays(parts.data, kept, series):
@@ -73,48 +82,96 @@ def table_parts(path: Path, label_column: str | None, size: Shape | None) -> Par
     return parts
 
 
+def _without_totals(table: Table, totals: str | None) -> Table:
+    """Rows are left out if their names and their values both say that they sum up the others.
+
+    With only one of those signs, the user has to say.
+    """
+    named = _named_as_totals(table.rows)
+    suspects = named or table.rows[-1:]
+    if totals == "keep" or len(table.rows) <= (len(named) or _MANY):
+        return table
+    rest = table.without(suspects)
+    above = rest.frame if named else table.frame.iloc[:-1]
+    has_heading = [bool(head) for head in table.heads] or True  # an index is not summed
+    columns = np.flatnonzero(above.dtypes.map(is_numeric_dtype).to_numpy(bool) & has_heading)
+    values = np.array([[number(r.cells[at], table.decimal) for at in columns] for r in suspects])
+    adds_up = all(_sums_up(row, above.iloc[:, columns]) for row in values.astype(float))
+    if not named and not adds_up:
+        return table
+    if not (totals == "skip" or (named and adds_up)):
+        lines = listing([str(row.line) for row in suspects])
+        raise InputError(
+            f"{table.path}, line {lines}: {suspects[0].text[:40]!r} could be a sample, or a "
+            "summary of the other rows; give --totals keep or --totals skip"
+        )
+    for row in suspects:
+        leave_out(table.path, row, "a summary")
+    return rest
+
+
+def _named_as_totals(rows: list[Row]) -> list[Row]:
+    """Those called Total, and those near the end that alone are called Mean or the like."""
+    matches = [(row, match) for row in rows if (match := _SUMMARY.match(row.text))]
+    times = Counter(match[1].lower() for _, match in matches)
+    return [
+        row
+        for row, match in matches
+        if match["total"] or (times[match[1].lower()] == 1 and row in rows[-_MANY:])
+    ]
+
+
+def _sums_up(values: Array, others: pd.DataFrame) -> bool:
+    """Whether each of `values` is the sum of its column of `others`, or each is the mean."""
+    compared = np.flatnonzero(np.isfinite(values))
+    values, others = values[compared], others.iloc[:, compared].astype(float)
+    with np.errstate(all="ignore"):
+        margin = _ROUNDING * others.std().fillna(0).to_numpy()
+        is_sum = np.isclose(others.sum(), values, 1e-3, margin)  # it adds up its terms' rounding
+        is_mean = np.isclose(others.mean(), values, 1e-9, margin)
+    return np.count_nonzero(values * margin) > 1 and bool(is_sum.all() or is_mean.all())
+
+
 def _data_columns(
-    table: pd.DataFrame, heads: list[str], series: list[int], taken: set[int | None], pixels: int
+    frame: pd.DataFrame,
+    heads: list[str],
+    series: list[int],
+    taken: set[int | None],
+    reading: Reading,
 ) -> list[int]:
-    """The positions of the data, which --shape may have fixed at `pixels` columns."""
+    """The positions of the data, whose number --shape may have fixed."""
+    pixels = prod(reading.shape or [0])
     kept = [
         at
-        for at, kind in enumerate(table.dtypes)
+        for at, kind in enumerate(frame.dtypes)
         if at not in taken
-        and heads[at] not in (*_SUM_HEADS, *LABEL_COLUMNS)
-        and (is_numeric_dtype(kind) or not _is_prose(table.iloc[:, at]))
+        and heads[at] not in LABEL_COLUMNS
+        and (is_numeric_dtype(kind) or not _is_prose(frame.iloc[:, at]))
     ]
     if pixels and pixels == len(series):
         kept = [at for at in series if at not in taken]
 
+    def is_spare(at: int) -> bool:
+        return len(kept) != pixels and at not in series
+
     def is_blank(at: int) -> bool:
-        return (not heads[at] or bool(series)) and bool(table.iloc[:, at].isna().all())
+        return not heads[at] and bool(frame.iloc[:, at].isna().all())
 
-    def ends_in_a_summary() -> bool:
-        is_plain = all(map(is_numeric_dtype, table.dtypes.iloc[kept]))
-        may_be = is_plain and heads[kept[-1]] and len(table) > _MANY
-        return bool(may_be and _summary_at_end(table.iloc[:, kept].to_numpy(float).T))
+    def is_total(at: int) -> bool:
+        if reading.totals == "keep" or not heads[at] or len(frame) <= _MANY or len(kept) < 4:
+            return False
+        *others, last = few(frame.iloc[:, kept].apply(pd.to_numeric, errors="coerce").values).T
+        return _sums_up(last.astype(float), pd.DataFrame(np.array(others)))
 
-    def is_spare(end: int) -> bool:
-        return len(kept) not in (0, pixels) and kept[end] not in series
+    def is_counter(at: int) -> bool:
+        return len(frame) >= _MANY and is_count(frame.iloc[:, at].tolist())
 
     # Lines may end in a separator or their sum, and begin with a separator or their number.
-    while is_spare(-1) and (is_blank(kept[-1]) or ends_in_a_summary()):
+    while kept and is_spare(kept[-1]) and (is_blank(kept[-1]) or is_total(kept[-1])):
         del kept[-1]
-    while is_spare(0) and (_counts(table.iloc[:, kept[0]]) or (pixels and is_blank(kept[0]))):
+    while kept and is_spare(kept[0]) and (is_counter(kept[0]) or (pixels and is_blank(kept[0]))):
         del kept[0]
     return natsorted(kept, key=heads.__getitem__) if kept == series else kept
-
-
-def _take_label_row(parts: Parts, path: Path) -> None:
-    """A table with a sample a column has its labels in a row."""
-    names = parts.row_names or []
-    for at, name in enumerate(names):
-        if name.lower() in LABEL_COLUMNS:
-            parts.labels_name = names.pop(at)
-            parts.others = {name: same_spelling(_texts(pd.Series(parts.data[at])), path)}
-            parts.data = np.delete(parts.data, at, axis=0)
-            return
 
 
 def _series(heads: list[str]) -> list[int]:
@@ -142,23 +199,6 @@ def _is_prose(column: pd.Series) -> bool:
     """Names or remarks: text with no number among it."""
     cells = column.dropna().unique()
     return not any(is_number(cell) or _ALMOST_A_NUMBER.fullmatch(cell) for cell in cells)
-
-
-def _counts(column: pd.Series) -> bool:
-    return len(column) >= _MANY and is_count(column.tolist())
-
-
-def _summary_at_end(data: Array) -> str | None:
-    """Whether the last row is the "sum" or the "mean" of the others, whatever it is called."""
-    if len(data) < 4:  # of three, the last may well be meant
-        return None
-    some = np.nan_to_num(few(data.T).T, nan=np.nan, posinf=np.nan, neginf=np.nan)
-    rest, last = pd.DataFrame(some[:-1]), some[-1]
-    margin = _ROUNDING * rest.std().fillna(0).to_numpy()
-    for what, rtol in {"sum": 1e-3, "mean": 1e-9}.items():  # a sum adds up its terms' rounding
-        if margin.any() and np.isclose(rest.agg(what), last, rtol, margin).all():
-            return what
-    return None
 
 
 def _strays(data: Array, kept: list[int], series: list[int]) -> list[int]:

@@ -3,19 +3,24 @@
 import re
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from ssctv_cli.core.types import Array
-from ssctv_cli.errors import InputError, unknown
+from ssctv_cli.errors import InputError, listing, unknown
 from ssctv_cli.files.arrays.names import LABEL_HEADS, Variables, is_vector, named, short_name
 from ssctv_cli.inputs.holes import MASK_NAMES
 from ssctv_cli.notation import dimensions
 
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+    from ssctv_cli.files.arrays.tabular import Table
+
 _DATA_NAMES = ("images", "fea", "x", "data", "y")
 _LABEL_NAMES = (*LABEL_HEADS, "y", "s", "gt")
 _LIKE_A_LABEL_NAME = re.compile(r"label|gnd|truth|target|(^|_)(y|gt|lab)|_y$")
-_LISTED = 8  # names in one message
 
 
 @dataclass
@@ -29,6 +34,7 @@ class Parts:
     row_names: list[str] | None = None
     column_names: list[str] | None = None
     notes: list[str] = field(default_factory=list)
+    table: "tuple[Table, DataFrame] | None" = None  # a text file, and the data by line and column
 
     def labels(self, count: int) -> str | None:
         """The name of the labels, if the samples are `count` many."""
@@ -83,12 +89,6 @@ def title(path: Path, name: str) -> str:
     return path.name if name in ("array", "table") else f"{name} of {path.name}"
 
 
-def listing(names: list[str]) -> str:
-    """The first few `names`, and the number of the others."""
-    rest = f" and {len(names) - _LISTED:,} more" if len(names) > _LISTED else ""
-    return ", ".join(names[:_LISTED]) + rest
-
-
 def described(variables: Variables) -> str:
     """Names and sizes, for a message."""
     sizes = {k: dimensions(v.shape) if v.ndim else "unread" for k, v in variables.items()}
@@ -125,7 +125,7 @@ def _data_name(path: Path, variables: Variables) -> str:
         tables = stacks or tables
     if len(tables) > 1:
         is_ragged = all("{" in name and "{:}" not in name for name in tables)
-        hint = ", or if each cell is a sample, give them all one size" * is_ragged
+        hint = ", or if each cell is a sample, give them all one size" if is_ragged else ""
         raise InputError(f"{path} holds {described(tables)}; choose one with --variable{hint}")
     return next(iter(tables))
 
