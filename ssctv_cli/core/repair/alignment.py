@@ -17,11 +17,12 @@ from ssctv_cli.core.graphs.links import largest
 from ssctv_cli.core.repair.completion import Donors, complete, first_fill
 from ssctv_cli.core.repair.inpaint import blend
 from ssctv_cli.core.rows import unit_rows
+from ssctv_cli.core.shifts import best_shifts
 from ssctv_cli.core.types import Array, Shape
 
 _REACH = 4  # pixels; larger offsets are bridged by the images between them
 _REFERENCES = 400  # images that all are matched to, which keeps the time linear
-_MATCHES = 12  # of an image; it is also how many images are matched at a time
+_MATCHES = 12  # of an image
 _GAIN = 1.25  # how much better shifted matches must be; sets that are in line reach about 1.15
 _EXPLAINED = 0.6  # of the matches' shifts, by the offsets; handwriting's distortions reach 0.5
 
@@ -104,19 +105,10 @@ def _patterns(samples: Array, shape: Shape) -> Array:
     return unit_rows(np.where(np.isnan(grey), 0, rows)).reshape(-1, *shape)
 
 
-def _correlations(queries: Array, references: Array) -> Array:
-    """The inner products of (query, shift, reference), with the shifts row by row."""
-    reach = _reach(queries.shape[1:])
-    padded = np.pad(queries, [(0, 0), (reach, reach), (reach, reach)])
-    shifted = sliding_window_view(padded, queries.shape[1:], axis=(1, 2))
-    products = shifted.reshape(-1, queries[0].size) @ references.reshape(len(references), -1).T
-    return products.reshape(len(queries), -1, len(references))
-
-
 def _gain(patterns: Array) -> float:
     """For a few images: how many times better their best matches get when shifts are allowed."""
-    products = _correlations(patterns[:_MATCHES], patterns[_MATCHES:])
-    shifted, still = products.max(axis=1), products[:, products.shape[1] // 2]
+    few, rest = patterns[:_MATCHES], patterns[_MATCHES:]
+    shifted, still = _matches(few, rest)[1], np.tensordot(few, rest, [(1, 2), (1, 2)])
     shifted, still = (largest(scores, _MATCHES // 3)[1].sum(axis=1) for scores in (shifted, still))
     return float(np.median(shifted / np.maximum(still, 1e-6)))
 
@@ -124,11 +116,10 @@ def _gain(patterns: Array) -> float:
 def _matches(queries: Array, references: Array) -> tuple[Array, Array, Array]:
     """Each query's best references, their correlations, and the shifts that give these."""
     reach, found = _reach(queries.shape[1:]), []
-    for start in range(0, len(queries), _MATCHES):
-        products = _correlations(queries[start : start + _MATCHES], references)
-        best, scores = largest(products.max(axis=1), _MATCHES)
-        places = np.take_along_axis(products, best[:, None], axis=2).argmax(axis=1)
-        found.append((best, scores, np.stack(np.divmod(places, 2 * reach + 1), axis=2) - reach))
+    for block in np.array_split(queries, len(queries) // _REFERENCES + 1):
+        correlations, shifts = best_shifts(block, references, (reach, reach))
+        best, scores = largest(correlations, _MATCHES)
+        found.append((best, scores, np.take_along_axis(shifts, best[..., None], axis=1)))
     matches, scores, shifts = map(np.concatenate, zip(*found, strict=True))
     return matches, scores, shifts
 

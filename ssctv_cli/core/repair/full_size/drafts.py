@@ -8,10 +8,11 @@ import numpy as np
 
 from ssctv_cli.core.repair.completion import complete
 from ssctv_cli.core.repair.full_size.flow import places, warp
-from ssctv_cli.core.repair.full_size.matching import Box, match, overlap
+from ssctv_cli.core.repair.full_size.matching import match
 from ssctv_cli.core.repair.full_size.predictions import consensus, likenesses, median, regression
 from ssctv_cli.core.repair.full_size.recipes import Candidate, Patient, Recipe
 from ssctv_cli.core.repair.pyramid import resize, shrink, working_size
+from ssctv_cli.core.shifts import Box, overlap
 from ssctv_cli.core.types import Array
 
 ALONE = [Candidate("base", spread) for spread in ("taut", "stiff", "near")]

@@ -3,12 +3,12 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy import fft
 
 from ssctv_cli.core.filters import blur
 from ssctv_cli.core.graphs.neighbours import nearest
 from ssctv_cli.core.rows import unit_rows
-from ssctv_cli.core.types import Array, Shape
+from ssctv_cli.core.shifts import best_shifts, overlap
+from ssctv_cli.core.types import Array
 
 _DONORS = 30  # for each image, as they lie; changing light needs many
 _WARPED = 5  # how many of them are also moved onto it; more cost time
@@ -18,8 +18,6 @@ LIKENESS = 0.4  # the least correlation of a donor's detail; unrelated photos st
 _LIKENESS_AMONG_KIN = 0.3  # enough in a set where most images have a donor
 _SHIFT_GAIN = 0.15  # the correlation that a shift must add, or the flow is left to find it
 _DETAIL = 3.0  # pixels of a thumbnail; anything broader is lighting, which every image has
-
-Box = tuple[slice, slice]
 
 
 class Match(NamedTuple):
@@ -53,10 +51,8 @@ def match(thumbnails: Array, completed: Array) -> list[Match]:
 def _place(detail: Array, seen: Array, index: int, others: Array) -> tuple[Match, float]:
     """The donors with their shifts, and the highest correlation of their detail."""
     size = np.array(detail.shape[1:])
-    padded = [fft.next_fast_len(side * 3 // 2, real=True) for side in size]
-    reach = np.array(padded) // 2
-    spectra = fft.rfft2(detail[[index, *others[:_SEARCHED]]], padded)
-    peaks = fft.irfft2(spectra[1:] * spectra[0].conj(), padded).reshape(-1, np.prod(padded))
+    reach = (size[0] * 3 // 4, size[1] * 3 // 4)
+    peaks = -best_shifts(detail[[index]], detail[others[:_SEARCHED]], reach)[1][0]
 
     def likeness(other: int, shift: Array) -> float:
         here, there = overlap(detail.shape[1:], shift)
@@ -65,8 +61,7 @@ def _place(detail: Array, seen: Array, index: int, others: Array) -> tuple[Match
         return float(share * np.vdot(a, b) / np.sqrt(np.vdot(a, a) * np.vdot(b, b) + 1e-20))
 
     shifts, scores = np.zeros((len(peaks), 2), int), np.zeros(len(peaks))
-    for j, peak in enumerate(peaks.argmax(axis=1)):
-        shift = (np.unravel_index(peak, padded) + reach) % padded - reach
+    for j, shift in enumerate(peaks):
         scores[j] = likeness(others[j], shifts[j])
         if shift.any() and (moved := likeness(others[j], shift)) > scores[j] + _SHIFT_GAIN:
             shifts[j], scores[j] = shift, moved
@@ -83,12 +78,3 @@ def _shown(holes: Array, seen: Array, shift: Array) -> float:
     """The share of the holes that a donor shows under this shift."""
     here, there = overlap(holes.shape, shift)
     return float((holes[here] & seen[there]).sum() / (holes.sum() or 1))
-
-
-def overlap(size: Shape, shift: Array) -> tuple[Box, Box]:
-    """The part of an image that stays within `size` under a (y, x) shift, and where it lands."""
-
-    def box(y: int, x: int) -> Box:
-        return slice(max(y, 0), max(size[0] + y, 0)), slice(max(x, 0), max(size[1] + x, 0))
-
-    return box(*-shift), box(*shift)

@@ -11,11 +11,11 @@ import numpy as np
 
 from ssctv_cli.core.repair.full_size.drafts import Drafts
 from ssctv_cli.core.repair.full_size.flow import warp
-from ssctv_cli.core.repair.full_size.matching import Box
 from ssctv_cli.core.repair.full_size.predictions import consensus, likenesses
 from ssctv_cli.core.repair.full_size.recipes import SPREADS, Candidate, Patient, Recipe
 from ssctv_cli.core.repair.full_size.stream import Stream
 from ssctv_cli.core.repair.pyramid import with_bands
+from ssctv_cli.core.shifts import Box
 from ssctv_cli.core.types import Array
 
 ALONE = [
