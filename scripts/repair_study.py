@@ -22,7 +22,8 @@ from threadpoolctl import threadpool_limits
 from parts import CONFIGS, MIRROR, Row, problems, run_parts, unit
 from ssctv_cli import SubspaceImputer
 from ssctv_cli.core.metrics import psnr
-from ssctv_cli.core.repair.full_size import repair_array
+from ssctv_cli.core.repair.repairing import repair
+from ssctv_cli.core.samples import SampleSet
 from ssctv_cli.core.types import Array
 from ssctv_cli.datasets.damage import Damage
 from ssctv_cli.estimators.fills import fill_holes
@@ -100,7 +101,8 @@ def rivals(images: Array, missing: Array) -> Iterator[tuple[str, Array]]:
 
 def compared(case: str, images: Array, missing: Array) -> Row:
     start = time.process_time()
-    restored, quality = repair_array(with_holes(images, missing), 255)
+    result = repair(SampleSet(with_holes(images, missing), white=255), validate=True)
+    restored, quality = result.restored, result.quality
     cost = (time.process_time() - start) / unit() / len(images)
     scores = {name: psnr(images, filled, missing, 255) for name, filled in rivals(images, missing)}
     ours = psnr(images, restored, missing, 255)
@@ -194,7 +196,7 @@ def picture() -> Iterator[Row]:
     strips = {"30 photos, a quarter of each missing": damaged}
     for title, filled in {
         "Inpainting (Telea)": telea(images, missing),
-        "ssctv repair": repair_array(damaged, 255)[0],
+        "ssctv repair": repair(SampleSet(damaged, white=255)).restored,
     }.items():
         quality = psnr(images, filled, missing, 255)
         strips[f"{title}: {quality:.1f} dB in the holes"] = filled

@@ -1,6 +1,5 @@
 """`ssctv cluster`"""
 
-from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +13,7 @@ from ssctv_cli.commands import options
 @options.n_clusters("clusters")
 @options.out
 @options.holes
-@options.find_holes
+@options.repairing
 @click.option("--no-repair", is_flag=True, help="Only group the images.")
 @click.option(
     "--truth", metavar="FILE", help="Labels to score by: a file, `subfolders`, or `input`."
@@ -30,6 +29,8 @@ def cluster(
     mask_marks: str | None,
     missing_value: tuple[tuple[float, ...], ...],
     find_holes: bool,
+    grow: int,
+    uncertainty: bool,
     no_repair: bool,
     truth: str | None,
     method: str,
@@ -41,32 +42,31 @@ def cluster(
     INPUT is a folder or zip of images, a TIFF stack, a video, or a .npy, .npz, .mat or .csv file.
     Transparent and NaN pixels are holes; so are those that --mask or --missing-value marks.
     """
+    from ssctv_cli.commands import steps
+    from ssctv_cli.core.repair.pyramid import working_samples
     from ssctv_cli.estimators.registry import make_builtin
     from ssctv_cli.files.output import staged_results
     from ssctv_cli.inputs.collection import Reading
     from ssctv_cli.inputs.holes import Holes
     from ssctv_cli.inputs.opening import open_input
     from ssctv_cli.inputs.truth import read_truth
-    from ssctv_cli.reports.findings import FILES, Findings, fit_with_notes
-    from ssctv_cli.reports.page import PAGE, write_page
-    from ssctv_cli.reports.repairs import Repairs
+    from ssctv_cli.reports.findings import FILES, Findings
+    from ssctv_cli.reports.page import PAGE, write_report
+    from ssctv_cli.reports.repairs import Repairs, reading_lines
 
+    if no_repair and uncertainty:
+        raise click.UsageError("--uncertainty is that of the repairs, so leave out --no-repair")
     model = make_builtin(method, k, seed)
     holes = Holes(mask, mask_marks, missing_value)
     collection = open_input(source, Reading(holes=holes, **reading), model.check_size)
-    repairs = Repairs(collection, holes)
-    click.echo("\n".join(repairs.reading_lines()))
+    click.echo("\n".join(reading_lines(collection)))
     known = read_truth(truth, source, collection.names, collection.labels) if truth else None
     with staged_results(out, "cluster", [source, mask], names=[*FILES, PAGE]) as staging:
-        repairs.look_for_damage(staging, find_holes)
-        # On small images, SSC-Auto's own completion is the repair.
-        shares_fit = method == "ssc-auto" and collection.is_small and not no_repair
-        with repairs.in_background(staging) if shares_fit else nullcontext() as start:
-            notes = fit_with_notes(model, collection.small_copies(), start)
-            findings = Findings(source, method, model, collection.names, known, notes)
-            lines = findings.lines()
-        if not (no_repair or shares_fit):
-            repairs.run(staging)
-        findings.write(staging, **repairs.summary())
-        write_page(staging, source, repairs, findings)
-    click.echo("\n".join([*lines, *repairs.lines(), f"Open {out / PAGE}"]))
+        search = steps.mark_damage(collection, staging, find_holes, grow)
+        notes = steps.fit_with_notes(model, working_samples(collection.tame().samples))
+        findings = Findings(source, method, model, collection.names, known, notes)
+        result = None if no_repair else steps.repaired(collection)
+        if result:
+            collection.write(result, staging, uncertainty=uncertainty)
+        write_report(staging, source, repairs := Repairs(collection, search, result), findings)
+    click.echo("\n".join([*findings.lines(), *repairs.lines(), f"Open {out / PAGE}"]))

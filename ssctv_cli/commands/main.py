@@ -13,7 +13,8 @@ import click
 from ssctv_cli.errors import InputError
 
 COMMANDS = sorted(
-    {module.name for module in iter_modules([str(Path(__file__).parent)])} - {"main", "options"}
+    {module.name for module in iter_modules([str(Path(__file__).parent)])}
+    - {"main", "options", "steps"}
 )
 
 

@@ -41,6 +41,7 @@ def motion(
     """
     import numpy as np
 
+    from ssctv_cli.commands.steps import fit_with_notes
     from ssctv_cli.files.output import staged_results
     from ssctv_cli.files.video import check_codecs
     from ssctv_cli.inputs.footage import open_footage
@@ -48,7 +49,7 @@ def motion(
     from ssctv_cli.inputs.tracks import outliers, read_tracks
     from ssctv_cli.inputs.truth import read_truth
     from ssctv_cli.reports import tracks as report
-    from ssctv_cli.reports.findings import FILES, fit_with_notes
+    from ssctv_cli.reports.findings import FILES
 
     footage = open_footage(source) if has_pages(source) else None
     if footage:

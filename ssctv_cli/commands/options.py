@@ -93,6 +93,16 @@ reading = _together(
         "--alpha/--no-alpha", default=None, help="Whether an array's fourth band is transparency."
     ),
 )
-find_holes = click.option(
-    "--find-holes", is_flag=True, help="Also find and repair damage that nothing marks."
+repairing = _together(
+    click.option(
+        "--find-holes", is_flag=True, help="Also find and repair damage that nothing marks."
+    ),
+    click.option(
+        "--grow",
+        type=click.IntRange(min=0),
+        default=0,
+        metavar="N",
+        help="Widen every hole by N pixels, and repair those too.",
+    ),
+    click.option("--uncertainty", is_flag=True, help="Also write each value's expected error."),
 )

@@ -12,7 +12,7 @@ from ssctv_cli.commands import options
 @click.argument("source", metavar="INPUT", type=options.EXISTING)
 @options.out
 @options.holes
-@options.find_holes
+@options.repairing
 @options.reading
 def repair(
     source: Path,
@@ -21,6 +21,8 @@ def repair(
     mask_marks: str | None,
     missing_value: tuple[tuple[float, ...], ...],
     find_holes: bool,
+    grow: int,
+    uncertainty: bool,
     **reading: Any,
 ) -> None:
     """Fill the holes in your images from the other images.
@@ -28,20 +30,21 @@ def repair(
     INPUT is a folder or zip of images, a TIFF stack, a video, or a .npy, .npz, .mat or .csv file.
     Transparent and NaN pixels are holes; so are those that --mask or --missing-value marks.
     """
+    from ssctv_cli.commands import steps
     from ssctv_cli.files.output import staged_results
     from ssctv_cli.inputs.collection import Reading
     from ssctv_cli.inputs.holes import Holes
     from ssctv_cli.inputs.opening import open_input
-    from ssctv_cli.reports.findings import SUMMARY, write_summary
-    from ssctv_cli.reports.page import PAGE, write_page
-    from ssctv_cli.reports.repairs import Repairs
+    from ssctv_cli.reports.findings import SUMMARY
+    from ssctv_cli.reports.page import PAGE, write_report
+    from ssctv_cli.reports.repairs import Repairs, reading_lines
 
     holes = Holes(mask, mask_marks, missing_value)
-    repairs = Repairs(open_input(source, Reading(holes=holes, **reading)), holes)
-    click.echo("\n".join(repairs.reading_lines()))
+    collection = open_input(source, Reading(holes=holes, **reading))
+    click.echo("\n".join(reading_lines(collection)))
     with staged_results(out, "repair", [source, mask], names=[SUMMARY, PAGE]) as staging:
-        repairs.look_for_damage(staging, find_holes)
-        repairs.run(staging)
-        write_summary(staging, source, repairs.summary())
-        write_page(staging, source, repairs)
+        search = steps.mark_damage(collection, staging, find_holes, grow)
+        result = steps.repaired(collection)
+        collection.write(result, staging, uncertainty=uncertainty)
+        write_report(staging, source, repairs := Repairs(collection, search, result))
     click.echo("\n".join([*repairs.lines(), f"Open {out / PAGE}"]))

@@ -14,11 +14,16 @@ _GLIMPSE = 20_000  # this many values place the quantiles well enough
 def wild_values(values: Array, are_images: bool = True) -> Array:
     """A mask of the wild values.
 
-    Among plain vectors, which are rows, a whole feature or vector may have a scale of its own.
+    A band, a table's column or a whole vector may have a scale of its own.
     """
     wild = _beyond_a_gap(values)
-    if not are_images and wild.any():
-        wild &= (wild.mean(axis=0) < 0.5) & (wild.mean(axis=1, keepdims=True) < 0.5)
+    if not wild.any():
+        return wild
+    if not are_images:
+        wild &= wild.mean(axis=1, keepdims=True) < 0.5
+    if not are_images or values.ndim == 4:
+        for band in np.flatnonzero(wild.reshape(-1, wild.shape[-1]).any(axis=0)):
+            wild[..., band] &= _beyond_a_gap(values[..., band])
     return wild
 
 

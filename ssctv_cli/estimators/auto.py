@@ -7,15 +7,18 @@ from sklearn.base import OneToOneFeatureMixin, TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from ssctv_cli.core.repair.full_size import repair_from
-from ssctv_cli.core.repair.pyramid import working_copies, working_size
+from ssctv_cli.core.repair.pyramid import working_samples
 from ssctv_cli.core.types import Array
 from ssctv_cli.estimators.auto_pipeline import AutoPipeline
 from ssctv_cli.estimators.base import SubspaceClustering
-from ssctv_cli.estimators.finding import with_found_holes
-from ssctv_cli.estimators.layout import without_wild_values
-from ssctv_cli.estimators.pipeline import blank_samples, fill_blanks
-from ssctv_cli.estimators.reading import read_samples
+from ssctv_cli.estimators.pipeline import (
+    as_samples,
+    blank_samples,
+    fill_blanks,
+    plane_of,
+    without_wild_values,
+)
+from ssctv_cli.estimators.reading import read_samples, with_found_holes
 
 
 class AutoSSC(OneToOneFeatureMixin, TransformerMixin, AutoPipeline, SubspaceClustering):
@@ -30,35 +33,35 @@ class AutoSSC(OneToOneFeatureMixin, TransformerMixin, AutoPipeline, SubspaceClus
     find_holes : whether to look for damage that nothing marks, and treat it as missing.
     """
 
-    def _read_new(self, X: Any) -> tuple[Array, tuple[int, ...], Array, dict[int, str]]:
-        check_is_fitted(self)
-        rows, given_shape, _ = read_samples(self, X, self._layout.image_shape, reset=False)
+    def _prepared(self, given: Array) -> Array:
         if self.find_holes:
-            rows = with_found_holes(rows, self._layout.image_shape, self._restored_rows())
-        samples = self._layout.to_solver(without_wild_values(rows, bool(self._layout.plane)))
-        blanks = blank_samples(samples, self._layout)
-        fill_blanks(samples, blanks, self._mean, self._layout)
-        return rows, given_shape, samples, blanks
+            given = with_found_holes(given)
+            self.holes_ = np.isnan(given).reshape(self.holes_.shape)
+        return super()._prepared(given)
+
+    def _read_new(self, X: Any) -> tuple[Array, tuple[int, ...]]:
+        check_is_fitted(self)
+        rows, given_shape, _ = read_samples(self, X, self._image_shape, reset=False)
+        samples = as_samples(rows, self._image_shape)
+        if self.find_holes:
+            known = as_samples(self.restored_, self._image_shape)[self._originals]
+            samples = with_found_holes(samples, known)
+        return samples, given_shape
 
     def transform(self, X: Any) -> Array:
         """Restore new incomplete images from the fitted ones."""
-        rows, given_shape, samples, _ = self._read_new(X)
-        layout = self._layout
-        if not self._choice:
-            filled = np.where(np.isnan(samples), self._mean, samples)
-        elif layout.plane and layout.plane != working_size(*layout.plane):
-            known = layout.to_solver(self._restored_rows())
-            filled = layout.rows(repair_from(layout.images(samples), layout.images(known)))
-        else:
-            filled = self._lineup.fill(samples)[0]
-        return layout.restore(rows, filled).reshape(given_shape)
+        samples, given_shape = self._read_new(X)
+        return self._repair.result.of_new(samples).reshape(given_shape)
 
     def predict(self, X: Any) -> Array:
         """Assign new incomplete images to the fitted clusters."""
-        _, _, samples, blanks = self._read_new(X)
+        given = working_samples(without_wild_values(self._read_new(X)[0]))
         if not self._choice:
-            return np.zeros(len(samples), self.labels_.dtype)
-        in_line = self._lineup.fill(working_copies(samples, self._layout.plane)[0])[1]
+            return np.zeros(len(given), self.labels_.dtype)
+        samples, shape = self._units.rows(given), plane_of(given)
+        blanks = blank_samples(samples, shape)
+        fill_blanks(samples, blanks, self._mean, shape)
+        in_line = self._lineup.fill(samples)[1]
         known = self.labels_[self._originals]
         labels = self._choice.space.assign(in_line, known, self._choice.n_links)
         labels[list(blanks)] = np.bincount(known).argmax()

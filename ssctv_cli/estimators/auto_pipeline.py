@@ -1,21 +1,35 @@
 """SSC-Auto's fit. The commands use it as it is, and `AutoSSC` adds scikit-learn's interface."""
 
 from dataclasses import KW_ONLY, dataclass
+from functools import cached_property
 from typing import Any
+
+import numpy as np
 
 from ssctv_cli.core.auto.choice import Choice, choose
 from ssctv_cli.core.auto.views import VIEWS
 from ssctv_cli.core.graphs.spectral import Cut
 from ssctv_cli.core.repair.alignment import complete_in_line
-from ssctv_cli.core.repair.full_size import repair_array
-from ssctv_cli.core.repair.pyramid import working_copies
+from ssctv_cli.core.repair.pyramid import working_samples, working_size
+from ssctv_cli.core.repair.repairing import Repair, repair
+from ssctv_cli.core.samples import SampleSet
 from ssctv_cli.core.types import Array, Expression, Shape
 from ssctv_cli.errors import InputError
 from ssctv_cli.estimators.checks import check_choice
-from ssctv_cli.estimators.finding import with_found_holes
-from ssctv_cli.estimators.pipeline import Pipeline, Restore
+from ssctv_cli.estimators.pipeline import Pipeline, without_wild_values
 
 MAX_VALUES = 2**30
+
+
+@dataclass
+class _LaterRepair:
+    """Many fits are only for the labels, and should not wait for a repair."""
+
+    samples: Array
+
+    @cached_property
+    def result(self) -> Repair:
+        return repair(SampleSet(self.samples))
 
 
 @dataclass(eq=False, repr=False)
@@ -43,19 +57,22 @@ class AutoPipeline(Pipeline):
                 "shrink the images, or fit on a part and predict the rest"
             )
 
-    def _with_holes(self, rows: Array, image_shape: tuple[int, ...] | None) -> Array:
-        return with_found_holes(rows, image_shape) if self.find_holes else rows
+    def _prepared(self, given: Array) -> Array:
+        self._repair = _LaterRepair(given.copy())
+        if given.ndim == 2 or given.shape[1:3] == working_size(*given.shape[1:3]):
+            return given
+        return working_samples(without_wild_values(given))
 
-    def _cluster(
-        self, samples: Array, shape: Shape | None, restore: Restore
-    ) -> tuple[Expression, Cut]:
+    @property
+    def restored_(self) -> Array:
+        """The input as `ssctv repair` repairs it. That is done when it is first asked for."""
+        return np.reshape(np.asarray(self._repair.result.restored), self.holes_.shape)
+
+    def _cluster(self, samples: Array, shape: Shape | None) -> tuple[Expression, Cut]:
         only = None if self.view == "auto" else self.view
         if shape is None and only not in (None, "pixels"):
             raise InputError(f"view={only!r} needs images: give image_shape")
-        filled, self._lineup = complete_in_line(*working_copies(samples, shape))
-        if filled.shape != samples.shape:  # only of small images is the completion the repair
-            filled = self._layout.rows(repair_array(self._layout.images(samples))[0])
-        restore(filled)
+        filled, self._lineup = complete_in_line(samples, shape)
         choice = choose(self._lineup, self.n_clusters, only)
         self._choice: Choice | None = choice
         self.view_, self.graph_ = choice.space.view, choice.space.kind

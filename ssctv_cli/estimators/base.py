@@ -15,7 +15,7 @@ from ssctv_cli.core.auto.choice import estimate_count
 from ssctv_cli.core.graphs.spectral import Cut, cut_graph
 from ssctv_cli.core.types import Array, Expression, Matrix, Shape
 from ssctv_cli.errors import InputError
-from ssctv_cli.estimators.pipeline import Pipeline, Restore
+from ssctv_cli.estimators.pipeline import Pipeline
 from ssctv_cli.estimators.reading import read_samples
 
 MAX_DENSE_SAMPLES = 8000
@@ -55,11 +55,8 @@ class SubspaceClustering(ClusterMixin, BaseEstimator, Pipeline):
         """The symmetric, non-negative similarities between the samples."""
         raise NotImplementedError
 
-    def _cluster(
-        self, samples: Array, shape: Shape | None, restore: Restore
-    ) -> tuple[Expression, Cut]:
+    def _cluster(self, samples: Array, shape: Shape | None) -> tuple[Expression, Cut]:
         expression = self._express(samples, shape)
-        restore(expression.filled)
         if not expression.converged:
             message = f"{type(self).__name__} stopped after {expression.n_iter} iterations"
             warnings.warn(f"{message}, before it converged", ConvergenceWarning, stacklevel=4)

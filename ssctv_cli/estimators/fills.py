@@ -9,8 +9,9 @@ from sklearn.base import BaseEstimator
 from ssctv_cli.core.repair import fills
 from ssctv_cli.core.repair.completion import complete
 from ssctv_cli.core.types import Array, Shape
+from ssctv_cli.core.units import Units
 from ssctv_cli.errors import unknown
-from ssctv_cli.estimators.layout import solver_samples
+from ssctv_cli.estimators.pipeline import as_samples, plane_of, without_wild_values
 from ssctv_cli.estimators.reading import read_samples
 
 FILLS: dict[str, Callable[[Array, Shape | None], Array]] = {
@@ -34,9 +35,10 @@ def fill_name(text: str) -> str:
 def fill_holes(X: Any, fill: str, image_shape: tuple[int, ...] | None = None) -> Array:
     """`X` in its own shape and units, with its holes filled by the fill of that name."""
     rows, given_shape, image_shape = read_samples(BaseEstimator(), X, image_shape, reset=True)
-    layout, samples = solver_samples(rows, image_shape)
-    filled = fill_samples(samples, fill_name(fill), layout.plane)
-    return layout.restore(rows, filled).reshape(given_shape)
+    given = as_samples(rows, image_shape)
+    units = Units.of_all(tame := without_wild_values(given))
+    filled = fill_samples(units.rows(tame), fill_name(fill), plane_of(given))
+    return units.restore(given, filled).reshape(given_shape)
 
 
 def fill_samples(samples: Array, fill: str, shape: Shape | None) -> Array:

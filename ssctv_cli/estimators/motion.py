@@ -13,7 +13,6 @@ from ssctv_cli.core.types import Array, Expression, Shape
 from ssctv_cli.errors import InputError
 from ssctv_cli.estimators.base import SubspaceClustering
 from ssctv_cli.estimators.checks import warn
-from ssctv_cli.estimators.pipeline import Restore
 from ssctv_cli.estimators.reading import read_samples
 
 MAX_FRAMES = 2000
@@ -61,17 +60,15 @@ class MotionClustering(SubspaceClustering):
             warnings.filterwarnings("ignore", ".* share no observed value")  # as in two shots
             super().fit((known - origin).reshape(rows.shape))
         filled = self.restored_.reshape(tracks.shape) + origin
-        self.restored_ = np.where(gaps, filled, tracks).reshape(given)
+        self._filled = np.where(gaps, filled, tracks)
         self.holes_ = self.holes_.reshape(given)
         self.background_ = background_label(known, self.labels_)
         return self
 
-    def _cluster(
-        self, samples: Array, shape: Shape | None, restore: Restore
-    ) -> tuple[Expression, Cut]:
+    def _cluster(self, samples: Array, shape: Shape | None) -> tuple[Expression, Cut]:
         found = segment_motions(samples.reshape(len(samples), -1, 2), self.n_clusters, self._seed)
         cut = _JudgedCut(found.graph, found.labels, found.count_scores, confidence=found.confidence)
-        restore(filled := found.filled.reshape(samples.shape))
+        filled = found.filled.reshape(samples.shape)
         return Expression(found.coefficients, filled), cut
 
     def _confidence(self, cut: Cut) -> Array:

@@ -3,7 +3,7 @@
 Nothing here imports scikit-learn, which takes longer than `ssctv cluster` needs for a small folder.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import Any, Self
 
 import numpy as np
@@ -15,11 +15,10 @@ from ssctv_cli.core.graphs.spectral import Cut, by_first_appearance
 from ssctv_cli.core.repair.fills import mean_fill
 from ssctv_cli.core.subspaces import subspace_basis, subspace_dimension
 from ssctv_cli.core.types import Array, Expression, Shape
+from ssctv_cli.core.units import Units
+from ssctv_cli.core.wild import wild_values
 from ssctv_cli.errors import InputError
-from ssctv_cli.estimators.checks import check_coverage, check_integer
-from ssctv_cli.estimators.layout import Layout, solver_samples
-
-Restore = Callable[[Array], object]
+from ssctv_cli.estimators.checks import check_coverage, check_integer, warn
 
 
 class Pipeline:
@@ -41,14 +40,12 @@ class Pipeline:
         """`X` as float rows, its own shape, and an image's shape. Here it must be sound already."""
         return X.reshape(len(X), -1), X.shape, X.shape[1:] if X.ndim > 2 else None
 
-    def _with_holes(self, rows: Array, image_shape: tuple[int, ...] | None) -> Array:
-        """The user's rows, with NaN in all that the method takes for missing."""
-        return rows
+    def _prepared(self, given: Array) -> Array:
+        """The user's samples as the method wants them, still in their units."""
+        return given
 
-    def _cluster(
-        self, samples: Array, shape: Shape | None, restore: Restore
-    ) -> tuple[Expression, Cut]:
-        """Express and cut. Hand the filled samples to `restore` as soon as they are known."""
+    def _cluster(self, samples: Array, shape: Shape | None) -> tuple[Expression, Cut]:
+        """Express the samples by each other, and cut the graph."""
         raise NotImplementedError
 
     def _single(self, sample: Array, shape: Shape | None) -> tuple[Expression, Cut]:
@@ -59,22 +56,20 @@ class Pipeline:
     def _confidence(self, cut: Cut) -> Array:
         return margins(cut.graph @ indicators(cut.labels), cut.labels)
 
-    def fit(self, X: Any, when_restored: Restore | None = None) -> Self:
-        """Cluster and restore the samples `X`, which have NaN where they are missing.
-
-        `when_restored` gets `restored_` before the clusters are sought, to start work on it.
-        """
+    def fit(self, X: Any) -> Self:
+        """Cluster and restore the samples `X`, which have NaN where they are missing."""
         if self.n_clusters is not None:
             check_integer("n_clusters", self.n_clusters, 1)
         self.check_parameters()
-        rows, given_shape, image_shape = self._read(X)
+        rows, given_shape, self._image_shape = self._read(X)
         self.check_size(*rows.shape)
-        rows = self._with_holes(rows, image_shape)
         self.holes_ = np.isnan(rows).reshape(given_shape)
-        layout, samples = solver_samples(rows, image_shape)
-        self._layout = layout
+        given = self._prepared(as_samples(rows, self._image_shape))
+        tame = without_wild_values(given)
+        self._units = units = Units.of_all(tame)
+        samples, shape = units.rows(tame), plane_of(given)
 
-        self.flagged_ = blank_samples(samples, layout)
+        self.flagged_ = blank_samples(samples, shape)
         usable = np.delete(np.arange(len(rows)), list(self.flagged_))
         if not len(usable):
             raise InputError(f"all {len(rows)} sample(s) are constant or missing")
@@ -86,23 +81,15 @@ class Pipeline:
             )
         check_coverage(distinct)
 
-        def restore(filled: Array) -> None:
-            self._mean = filled.mean(axis=0)
-            fill_blanks(samples, self.flagged_, self._mean, layout)
-            samples[usable] = filled[row]
-            self.restored_ = layout.restore(rows, samples).reshape(given_shape)
-            if when_restored:
-                when_restored(self.restored_)
-
-        if len(distinct) > 1:
-            expression, cut = self._cluster(distinct, layout.plane, restore)
-        else:
-            expression, cut = self._single(distinct, layout.plane)
-            restore(expression.filled)
+        expression, cut = (self._cluster if len(distinct) > 1 else self._single)(distinct, shape)
         self._spread_over_copies(expression, cut, usable, row, len(rows))
+        self._mean = expression.filled.mean(axis=0)
+        fill_blanks(samples, self.flagged_, self._mean, shape)
+        samples[usable] = expression.filled[row]
+        self._filled = units.restore(given, samples)  # by the method itself
         if expression.cleaned is not None:
             samples[usable] = expression.cleaned[row]
-            self.cleaned_ = layout.to_user(samples, rows.dtype).reshape(given_shape)
+            self.cleaned_ = units.samples(samples, given).reshape(given_shape)
         self.n_iter_ = expression.n_iter
         self.n_components_ = components(cut.graph)[0]
         self.n_clusters_scores_ = cut.scores
@@ -129,12 +116,17 @@ class Pipeline:
         self.representation_matrix_ = copies @ expression.coefficients @ shares
         self.affinity_matrix_ = shares.T @ cut.graph @ shares
 
-    def _restored_rows(self) -> Array:
-        """The distinct samples after their repair, in the user's units."""
-        return self.restored_[self._originals].reshape(len(self._originals), -1)
+    @property
+    def restored_(self) -> Array:
+        """The input, with its holes filled."""
+        return self._filled.reshape(self.holes_.shape)
 
     def _members(self) -> Iterator[Array]:
-        rows, labels = self._restored_rows(), self.labels_[self._originals]
+        filled = self._filled if self._filled.size == self.holes_.size else self.restored_
+        rows, labels = (
+            filled.reshape(len(filled), -1)[self._originals],
+            self.labels_[self._originals],
+        )
         return (rows[labels == k] for k in range(self.n_clusters_))
 
     @property
@@ -148,22 +140,51 @@ class Pipeline:
         return np.array([subspace_dimension(members) for members in self._members()])
 
 
-def blank_samples(samples: Array, layout: Layout) -> dict[int, str]:
-    """The samples that show nothing to cluster by, each with the reason."""
-    planes = samples.reshape(len(samples), layout.channels, -1)
+def as_samples(rows: Array, image_shape: tuple[int, ...] | None) -> Array:
+    """Rows as (n, h, w) or (n, h, w, bands) images, unless they are plain vectors."""
+    return rows.reshape(len(rows), *image_shape or (-1,))
+
+
+def plane_of(samples: Array) -> Shape | None:
+    """The height and width, or None for plain vectors."""
+    return (samples.shape[1], samples.shape[2]) if samples.ndim > 2 else None
+
+
+def without_wild_values(samples: Array) -> Array:
+    """`samples` with holes in place of their wild values."""
+    wild = wild_values(samples, are_images=samples.ndim > 2)
+    if not wild.any():
+        return samples
+    example = samples[wild][0]
+    warn(
+        f"{wild.sum():,} value(s) such as {example:g} lie far outside all others, so they were "
+        f"ignored and left as they are. If they mark holes, give --missing-value {example:g} "
+        "(in Python, NaN) to have them filled"
+    )
+    return np.where(wild, np.nan, samples)
+
+
+def blank_samples(samples: Array, shape: Shape | None) -> dict[int, str]:
+    """The rows that show nothing to cluster by, each with the reason."""
+    planes = _bands(samples, shape)
     low, high = np.fmin.reduce(planes, axis=2), np.fmax.reduce(planes, axis=2)
     is_empty = np.isnan(low)
-    is_flat = (low == high) & ((high == 0) | (layout.plane is not None))
+    is_flat = (low == high) & ((high == 0) | (shape is not None))
     return {
         int(i): "wholly missing" if is_empty[i].all() else "constant"
         for i in np.flatnonzero((is_flat | is_empty).all(axis=1))
     }
 
 
-def fill_blanks(samples: Array, blanks: dict[int, str], mean: Array, layout: Layout) -> None:
+def fill_blanks(samples: Array, blanks: dict[int, str], mean: Array, shape: Shape | None) -> None:
     """In place: a mostly observed constant band stays constant; the others take the mean."""
     for i in blanks:
-        bands = (np.split(row, layout.channels) for row in (samples[i], mean))
-        for band, typical in zip(*bands, strict=True):
+        for band, typical in zip(
+            _bands(samples, shape)[i], _bands(mean[None], shape)[0], strict=True
+        ):
             holes = np.isnan(band)
             band[:] = band[~holes][0] if holes.mean() < 0.5 else typical
+
+
+def _bands(rows: Array, shape: Shape | None) -> Array:
+    return rows.reshape(len(rows), -1, shape[0] * shape[1] if shape else rows.shape[1])

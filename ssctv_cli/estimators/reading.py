@@ -7,9 +7,11 @@ import numpy as np
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import validate_data
 
+from ssctv_cli.core.damage.finding import find_damage
+from ssctv_cli.core.samples import SampleSet
 from ssctv_cli.core.types import Array
 from ssctv_cli.errors import InputError
-from ssctv_cli.estimators.checks import check_integer
+from ssctv_cli.estimators.checks import check_integer, warn
 
 
 def read_samples(
@@ -44,3 +46,20 @@ def read_samples(
     if image_shape and prod(image_shape) != rows.shape[1]:
         raise InputError(f"image_shape {image_shape} does not hold {rows.shape[1]} values a sample")
     return rows, given, image_shape
+
+
+def with_found_holes(samples: Array, known: Array | None = None) -> Array:
+    """A copy of `samples` with NaN where they are damaged.
+
+    They are judged against each other or, if given, against the restored samples `known`.
+    """
+    given, marked = SampleSet(samples), samples.copy()
+    sound = (
+        None if known is None else np.array([SampleSet(known).planes(i) for i in range(len(known))])
+    )
+    masks = find_damage(given.planes, len(samples), sound)
+    for note in masks.notes:
+        warn(note)
+    for index, sample in enumerate(marked):
+        sample[masks[index]] = np.nan
+    return marked

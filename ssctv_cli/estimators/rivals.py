@@ -19,7 +19,6 @@ from ssctv_cli.core.types import Array, Expression, Matrix, Shape
 from ssctv_cli.estimators.base import SubspaceClustering
 from ssctv_cli.estimators.checks import check_choice, check_integer, check_positive
 from ssctv_cli.estimators.fills import FILLS, fill_samples
-from ssctv_cli.estimators.pipeline import Restore
 
 
 @dataclass(eq=False, repr=False)
@@ -172,10 +171,8 @@ class KMeans(Spectral):
         super().check_parameters()
         check_integer("n_components", self.n_components, 1)
 
-    def _cluster(
-        self, samples: Array, shape: Shape | None, restore: Restore
-    ) -> tuple[Expression, Cut]:
-        expression, cut = super()._cluster(samples, shape, restore)
+    def _cluster(self, samples: Array, shape: Shape | None) -> tuple[Expression, Cut]:
+        expression, cut = super()._cluster(samples, shape)
         pca = PCA(min(self.n_components, *samples.shape), random_state=self._seed)
         means = cluster.KMeans(
             self.n_clusters or cut.labels.max() + 1, n_init=10, random_state=self._seed

@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from ssctv_cli.core.repair.pyramid import working_size
+from ssctv_cli.core.repair.repairing import Repair
 from ssctv_cli.core.types import Array, Shape
 from ssctv_cli.errors import InputError
 from ssctv_cli.files.archives import check_arrays
@@ -29,7 +30,7 @@ class ArrayFile(Collection):
         self, path: Path, reading: Reading, check_size: Callable[[int, int], None] | None = None
     ) -> None:
         """`check_size` may refuse the number and size of the samples before they are converted."""
-        self.path, self.reading, self.skipped = path, reading, []
+        self.path, self.reading, self.holes, self.skipped = path, reading, reading.holes, []
         parts = _parts(path, reading)
         self.layout = find_layout(path, parts, reading.shape, reading.samples)
         stored = self.layout.upright(parts.data)
@@ -53,11 +54,19 @@ class ArrayFile(Collection):
             raise InputError(
                 f"{path} holds infinity; if that marks holes, give --missing-value={infinite[0]}"
             )
+        if self.samples.ndim == 2:
+            self.band_names = parts.row_names if self.layout.samples_last else parts.column_names
         self.missing_share = float(np.isnan(self.samples).mean())
 
-    def write_restored(self, restored: Array, folder: Path) -> None:
-        """Write restored.npy."""
-        np.save(folder / "restored.npy", self.layout.as_given(restored))
+    def write(self, result: Repair, folder: Path, *, uncertainty: bool = False) -> None:
+        """Write restored.npy, and uncertainty.npy if asked."""
+        np.save(folder / "restored.npy", self.layout.as_given(np.asarray(result.restored)))
+        if uncertainty:
+            deviations = result.quality.uncertainty(np.isnan(self.samples))
+            np.save(
+                folder / "uncertainty.npy",
+                self.layout.as_given(deviations.astype(self.samples.dtype)),
+            )
 
     def write_holes(self, folder: Path) -> None:
         """Write holes.npy, which lies as restored.npy does."""

@@ -3,19 +3,17 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import partial
+from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
-from ssctv_cli.core.damage.finding import Masks, find_damage, looks_damaged
-from ssctv_cli.core.repair.full_size import Quality, repair_array
-from ssctv_cli.core.repair.pyramid import shrink, working_size
+from ssctv_cli.core.repair.repairing import Repair
+from ssctv_cli.core.samples import SampleSet
 from ssctv_cli.core.types import Array, Shape
-from ssctv_cli.core.wild import wild_values
 from ssctv_cli.inputs.holes import Holes
-from ssctv_cli.inputs.progress import CORES, each, progress_bar
+from ssctv_cli.inputs.progress import CORES
 
 
 @dataclass(frozen=True)
@@ -44,21 +42,22 @@ class Comparison(NamedTuple):
     gain: float = 1.0  # takes the values to the units of the collection's samples
 
 
-class Collection(ABC):
-    """Named samples with holes, which can be repaired and written back in their own form."""
+class Collection(SampleSet, ABC):
+    """Named samples with holes, which can be written back in their own form."""
 
     names: list[str]
-    samples: Array  # (n, h, w), (n, h, w, bands) or (n, d), with NaN where missing
-    white: float | None = None  # their full scale, if their type has one
+    holes: Holes  # what the user said about them
     labels: Array | None  # its own truth: subfolder names, or a variable of the file
     missing_share: float
     notes: list[str]  # how it was read
     skipped: list[str]
-    _as_read: Array | None = None  # the samples, before found holes were cut into them
+    band_names: list[str] | None = None  # of a table's columns, or of bands that have names
+    threads: int = CORES  # that may work on its images at once
+    _as_read: Array | None = None  # the samples, before holes were added
 
     @abstractmethod
-    def write_restored(self, restored: Array, folder: Path) -> None:
-        """Write the repaired `samples`."""
+    def write(self, result: Repair, folder: Path, *, uncertainty: bool = False) -> None:
+        """Write the repaired samples in the input's own format, and their uncertainty if asked."""
 
     @abstractmethod
     def write_damaged(self, missing: Array, folder: Path, paint: Array | None = None) -> None:
@@ -68,72 +67,29 @@ class Collection(ABC):
     def write_holes(self, folder: Path) -> None:
         """Write the holes, given and found, in a form that `--mask` accepts."""
 
-    @property
-    def is_small(self) -> bool:
-        """Whether the samples are clustered just as they are repaired."""
-        size = self.samples.shape[1:3]
-        return self.samples.ndim == 2 or size == working_size(*size)
-
+    @cached_property
     def wild_examples(self) -> dict[str, float]:
         """For each sample that has values far from all others, one of them."""
-        wild = self._tame()[1]
+        wild = self.wild()
         holders = np.flatnonzero(wild.reshape(len(wild), -1).any(axis=1))
         return {self.names[i]: self.samples[i][wild[i]][0] for i in holders}
 
-    def small_copies(self) -> Array:
-        """The samples at the size at which they are clustered, with wild values as holes."""
-        samples = self._tame()[0]
-        if self.is_small:
-            return samples
-        size = working_size(*samples.shape[1:3])
-        smalls = np.stack([shrink(_as_planes(image), size) for image in samples])
-        return np.moveaxis(smalls, 1, 3) if samples.ndim == 4 else smalls[:, 0]
-
-    def seems_damaged(self) -> bool:
-        """Whether a quick look shows much damage that nothing marks."""
-        glimpse = self._glimpse()
-        size = None if glimpse.ndim == 2 else (glimpse.shape[1], glimpse.shape[2])
-        return looks_damaged(glimpse.reshape(len(glimpse), -1), size)
-
-    def find_holes(self, folder: Path) -> float:
-        """Make holes of the damage that nothing marks, write all holes, and return its share."""
-        self._as_read = self.samples.copy()
-        found = self._search(CORES)
-        for index, sample in enumerate(self.samples):
-            sample[found[index]] = np.nan
-        self.write_holes(folder)
-        return float(np.isnan(self.samples).mean() - np.isnan(self._as_read).mean())
-
-    def repair(
-        self, folder: Path, show: Callable[[Comparison], None], restored: Array | None = None
-    ) -> Quality:
-        """Repair, write and `show` every sample. `restored` is their repair, if that is known."""
-        with progress_bar("Repairing") as progress:
-            restored, quality = repair_array(self.samples, self.white, progress, restored)
-        self.write_restored(restored, folder)
-        before = self.samples if self._as_read is None else self._as_read
-        show(Comparison(0, before, restored, np.isnan(before), np.isnan(self.samples)))
-        return quality
-
-    def _tame(self) -> tuple[Array, Array]:
-        """The samples with their wild values as holes, and where those are."""
-        wild = wild_values(self.samples, are_images=self.samples.ndim > 2)
-        return np.where(wild, np.nan, self.samples) if wild.any() else self.samples, wild
-
-    def _glimpse(self) -> Array:
+    def points(self) -> Array:
         """Single pixels of every image, at the same places. Averages would hide specks."""
         return self.samples
 
-    def _planes(self, index: int) -> Array:
-        """An image at its own size, as (bands, h, w) floats with NaN in its holes."""
-        sample = self.samples[index]
-        return sample if sample.ndim == 1 else _as_planes(sample)
+    def add_holes(self, mask_of: Callable[[int], Array]) -> float:
+        """Make holes of each sample's mask, and return the share of the values that this adds."""
+        before = np.isnan(self.samples).mean()
+        if self._as_read is None:
+            self._as_read = self.samples.copy()
+        for index, sample in enumerate(self.samples):
+            values, mask = np.atleast_3d(sample), np.atleast_3d(mask_of(index))
+            np.copyto(values, np.nan, where=mask)
+        return float(np.isnan(self.samples).mean() - before)
 
-    def _search(self, threads: int) -> Masks:
-        """For each image, the (h, w) mask of its unmarked damage."""
-        searching = partial(each, doing="Finding holes", threads=threads)
-        return find_damage(self._planes, len(self.names), each=searching)
-
-
-def _as_planes(image: Array) -> Array:
-    return np.moveaxis(np.atleast_3d(image), 2, 0).astype(np.float32, order="C")
+    def compare(self, result: Repair, show: Callable[[Comparison], None]) -> None:
+        """Hand every sample to `show`, before and after its repair, from any thread."""
+        before = self.samples if self._as_read is None else self._as_read
+        after = np.asarray(result.restored)
+        show(Comparison(0, before, after, np.isnan(before), np.isnan(self.samples)))

@@ -65,11 +65,12 @@ def read_video_frames(path: Path) -> SmallFrames:
 
 def read_picture_frames(path: Path, holes: "Holes") -> SmallFrames:
     """Read a folder or array of frames at the working size, and fill its holes."""
+    from ssctv_cli.core.repair.pyramid import working_samples
     from ssctv_cli.inputs.collection import Reading
     from ssctv_cli.inputs.opening import open_input
 
     collection = open_input(path, Reading(holes=holes), lambda n, _: _check_length(path, n))
-    frames = collection.small_copies()
+    frames = working_samples(collection.tame().samples)
     if frames.ndim < 3:
         raise InputError(f"{path} must hold frames as (n, h, w) or (n, h, w, channels)")
     return SmallFrames(filled_bytes(frames.reshape(*frames.shape[:3], -1)), None)

@@ -2,14 +2,17 @@
 
 from collections.abc import Callable
 from contextlib import AbstractContextManager
+from functools import cached_property
+from os.path import splitext
 from pathlib import Path
 from typing import TypeVar
 
 import numpy as np
 
 from ssctv_cli.core.damage.finding import Masks
-from ssctv_cli.core.repair.full_size import Damaged, Quality, repair_images
-from ssctv_cli.core.repair.pyramid import to_planes, working_size
+from ssctv_cli.core.repair.pyramid import working_size
+from ssctv_cli.core.repair.repairing import Repair
+from ssctv_cli.core.samples import Damaged
 from ssctv_cli.core.types import Array
 from ssctv_cli.core.wild import wild_values
 from ssctv_cli.errors import InputError
@@ -19,7 +22,7 @@ from ssctv_cli.inputs.collection import Collection, Comparison, Reading
 from ssctv_cli.inputs.holes import resampled
 from ssctv_cli.inputs.marking import NAN, cut_out, declared_holes, filled, has_blurred_value
 from ssctv_cli.inputs.pages import Page, page_writer
-from ssctv_cli.inputs.progress import CORES, each, progress_bar
+from ssctv_cli.inputs.progress import CORES, each
 from ssctv_cli.inputs.small_copies import HoledImage, SmallCopy, stacked, typical_size
 from ssctv_cli.notation import dimensions
 
@@ -39,7 +42,7 @@ class ImageFiles(Collection):
         folders = [name.rpartition("/")[0] or "." for name in self.names]
         self.labels = np.array(folders) if len(set(folders)) > 1 else None
         self._kept: dict[int, HoledImage] = {}
-        self._found: Masks | None = None
+        self._added: Masks | None = None
 
         probes = [page.read().pixels.shape for page in pages[:: len(pages) // _PROBES + 1]]
         largest = int(np.prod(probes, axis=1).max())
@@ -56,54 +59,64 @@ class ImageFiles(Collection):
         self.missing_share = self._take(copies)
         self._wild = {self.names[i]: c.wild for i, c in enumerate(copies) if c.wild is not None}
         self.notes = self._describe(sum(copy.is_lossy for copy in copies))
+        if len(self._kept) < len(pages):
+            self.load = self._damaged
 
-    @property
-    def is_small(self) -> bool:
-        """Whether every image has the working size, so that the samples are the images."""
-        return len(self._kept) == len(self.pages)
-
+    @cached_property
     def wild_examples(self) -> dict[str, float]:
         """Those of the large images were set aside before shrinking."""
-        return super().wild_examples() | self._wild
+        return super().wild_examples | self._wild
 
-    def small_copies(self) -> Array:
-        """The samples, with wild values as holes."""
-        return self._tame()[0]
+    def points(self) -> Array:
+        """Single pixels of every image, at the same places."""
+        return self._stack.points
 
-    def find_holes(self, folder: Path) -> float:
-        """Search each image at its own size, and write holes/."""
-        self._as_read, self._found = self.samples, self._search(self.threads)
-        share = self._take(self._small_copies())
-        self.write_holes(folder)
-        return share - self.missing_share
+    def add_holes(self, mask_of: Callable[[int], Array]) -> float:
+        """The masks have each image's own size."""
 
-    def repair(
-        self, folder: Path, show: Callable[[Comparison], None], restored: Array | None = None
-    ) -> Quality:
-        """Repair each image at its own size, and write restored/."""
-        if self.is_small:
-            return super().repair(folder, show, restored)
-        with self._writer(folder / "restored") as write, progress_bar("Repairing") as progress:
+        def added(index: int) -> Array:
+            mask = np.atleast_3d(mask_of(index)).max(axis=2)
+            return mask if self._added is None else mask | self._added[index]
 
-            def save(index: int, values: Array) -> None:
-                image = self._image(index)
-                holes = image.holes
-                write(index, after := filled(image.picture, holes, values))
-                stacks = image.picture.pixels[None], after.pixels[None], image.given[None]
-                show(Comparison(index, *stacks, holes[None], self._stack.gains[index]))
+        self._as_read = self.samples if self._as_read is None else self._as_read
+        self._added = Masks(each(added, range(len(self.pages)), "Marking", self.threads))
+        return self._take(self._small_copies()) - self.missing_share
 
-            return repair_images(self._damaged, len(self.pages), save, progress)
-
-    def write_restored(self, restored: Array, folder: Path) -> None:
-        """Write restored/, for images that have the working size."""
+    def write(self, result: Repair, folder: Path, *, uncertainty: bool = False) -> None:
+        """Write restored/, and if asked uncertainty/, which holds TIFF files of floats."""
         with self._writer(folder / "restored") as write:
+            self._each("Writing", lambda index: write(index, self._repaired(result, index)[1]))
+        if not uncertainty:
+            return
+        files = [f"{splitext(page.file)[0]}.tif" for page in self.pages]
+        if len(set(files)) < len({page.file for page in self.pages}):
+            files = [f"{page.file}.tif" for page in self.pages]
+        with page_writer(files, folder / "uncertainty", {".tif"}) as write:
 
             def save(index: int) -> None:
-                image = self._image(index)
-                values = self._in_own_units(restored, index, image.picture)
-                write(index, filled(image.picture, image.holes, values))
+                picture, holes = (image := self._image(index)).picture, image.holes
+                deviations = result.quality.deviations(index, holes.shape[:2])
+                values = np.where(holes, self._in_own_units(deviations, index, picture), 0)
+                write(
+                    index,
+                    Picture(np.broadcast_to(values, picture.pixels.shape).astype(np.float32), 1.0),
+                )
 
-            self._each("Writing", save)
+            self._each("Writing the uncertainty", save)
+
+    def compare(self, result: Repair, show: Callable[[Comparison], None]) -> None:
+        """Large images are shown one by one."""
+
+        def compare(index: int) -> None:
+            image, after = self._repaired(result, index)
+            stacks = image.picture.pixels, after.pixels, image.given, image.holes
+            before, repaired, given, holes = (stack[None] for stack in stacks)
+            show(Comparison(index, before, repaired, given, holes, self._stack.gains[index]))
+
+        if self.load:
+            self._each("Drawing", compare)
+        else:
+            super().compare(result, show)
 
     def write_holes(self, folder: Path) -> None:
         """Write holes/, with a mask of each image's own size."""
@@ -125,7 +138,9 @@ class ImageFiles(Collection):
                 if paint is None:
                     holes = holes | drawn
                 else:
-                    values = resampled(self._in_own_units(paint, index, picture), holes.shape)
+                    values = resampled(
+                        self._in_own_units(paint[index], index, picture), holes.shape
+                    )
                     picture = filled(picture, drawn & ~holes, np.nan_to_num(values))
                 write(index, cut_out(picture, holes) if paint is None or holes.any() else picture)
 
@@ -141,7 +156,7 @@ class ImageFiles(Collection):
 
     def _image(self, index: int) -> HoledImage:
         image = self._kept.get(index) or self._read(index)
-        return image if self._found is None else image._replace(found=self._found[index])
+        return image if self._added is None else image._replace(found=self._added[index])
 
     def _read(self, index: int) -> HoledImage:
         picture = self.pages[index].read()
@@ -175,19 +190,16 @@ class ImageFiles(Collection):
 
     def _damaged(self, index: int) -> Damaged:
         image = self._image(index)
-        holes = image.untrusted
-        holes = holes[..., 0] if holes.shape[2] == 1 else holes
-        return Damaged(image.picture.pixels, holes, self._stack.peak / self._stack.gains[index])
+        return Damaged(image.picture.pixels, image.untrusted, self._stack.gains[index], image.holes)
 
-    def _planes(self, index: int) -> Array:
-        pixels, holes, _ = self._damaged(index)
-        return to_planes(pixels, holes) * np.float32(self._stack.gains[index])
+    def _repaired(self, result: Repair, index: int) -> tuple[HoledImage, Picture]:
+        image, values = self._image(index), result.restored[index]
+        if not self.load:
+            values = self._in_own_units(values, index, image.picture)
+        return image, filled(image.picture, image.holes, values)
 
-    def _glimpse(self) -> Array:
-        return self._stack.points
-
-    def _in_own_units(self, samples: Array, index: int, picture: Picture) -> Array:
-        values = np.atleast_3d(samples[index]) / self._stack.gains[index]
+    def _in_own_units(self, sample: Array, index: int, picture: Picture) -> Array:
+        values = np.atleast_3d(sample) / self._stack.gains[index]
         is_fewer = picture.pixels.shape[2] < values.shape[2]
         return values.mean(axis=2, keepdims=True) if is_fewer else values
 

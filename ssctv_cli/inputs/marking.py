@@ -60,6 +60,8 @@ def filled(picture: Picture, holes: Array, values: Array) -> Picture:
     where = np.flatnonzero(holes)
     width = pixels.shape[2] // holes.shape[2]  # the values of one hole: a pixel's, or one
     values = np.broadcast_to(values, pixels.shape).reshape(-1, width)[where]
+    if np.isnan(values).any():  # what could not be filled stays as it is
+        values = np.where(np.isnan(values), pixels.reshape(-1, width)[where], values)
     if kind.kind in "iu":
         least, most = np.iinfo(kind).min, np.iinfo(kind).max
         most = min(most, int(picture.white)) if kind.kind == "u" else most

@@ -69,7 +69,6 @@ class Stack(NamedTuple):
     samples: Array  # (n, h, w) if all are grey, or else (n, h, w, bands)
     points: Array
     white: float | None  # their full scale, if their type has one
-    peak: float  # that, or else their range
     gains: Array  # take each image's own values to those of the samples
 
 
@@ -87,8 +86,10 @@ def stacked(copies: list[SmallCopy], names: list[str]) -> Stack:
     in_units = (whites == 1) & [(copy.means > _BEYOND_WHITE).any() for copy in copies]
     gains = np.where(in_units, 1, whites.max() / whites)
 
+    kind = np.result_type(*{copy.means.dtype for copy in copies})
+
     def scaled(images: list[Array]) -> Array:
-        stack = np.empty((len(images), *images[0].shape[:2], int(bands.max())), np.float32)
+        stack = np.empty((len(images), *images[0].shape[:2], int(bands.max())), kind)
         for index, image in enumerate(images):
             stack[index] = image
         stack *= gains[:, None, None, None].astype(np.float32)
@@ -102,9 +103,8 @@ def stacked(copies: list[SmallCopy], names: list[str]) -> Stack:
         for band in range(1, samples.shape[3])
     )
     white = float(whites.max()) if whites.max() > 1 else None
-    peak = white or float(np.fmax.reduce(samples, None) - np.fmin.reduce(samples, None)) or 1.0
     samples = np.ascontiguousarray(samples[..., 0]) if is_grey else samples
-    return Stack(samples, points, white, peak, gains)
+    return Stack(samples, points, white, gains)
 
 
 def typical_size(sizes: Iterable[tuple[int, ...]]) -> Shape:

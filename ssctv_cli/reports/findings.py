@@ -1,7 +1,6 @@
 """What a fitted model found, as labels.csv, summary.json and lines for the terminal."""
 
 import json
-import warnings
 from dataclasses import dataclass
 from functools import cached_property
 from importlib.metadata import version
@@ -20,22 +19,6 @@ FORMAT = 1
 LABELS, SUMMARY = FILES = ("labels.csv", "summary.json")
 _LISTED = 10  # cluster sizes or flagged names on the terminal
 _RUNNERS_UP = 4
-
-
-def fit_with_notes(model: Any, samples: Array, start: Any = None) -> list[str]:
-    """Fit, and return what the user should know. `start` is `Pipeline.fit`'s `when_restored`."""
-    with warnings.catch_warnings(record=True) as caught:
-        warnings.simplefilter("always", UserWarning)
-        model.fit(samples, **{"when_restored": start} if start else {})
-    notes = list(dict.fromkeys(str(warning.message) for warning in caught))
-    if model.n_components_ > model.n_clusters_:
-        notes.append(
-            f"The graph falls into {model.n_components_} unconnected parts, more than the "
-            f"{model.n_clusters_} cluster(s); similar parts were joined"
-        )
-    if model.n_clusters_ < (model.n_clusters or 0):
-        notes.append(f"The graph parts into only {model.n_clusters_} clusters")
-    return notes
 
 
 def write_summary(folder: Path, source: Path, facts: dict[str, Any]) -> None:
@@ -64,7 +47,7 @@ class Findings:
             "method": self.method,
             "settings": {name: getattr(model, name) for name in parameters},
             "n_samples": len(self.names),
-            "sample_shape": model.restored_.shape[1:],
+            "sample_shape": model.holes_.shape[1:],
             "n_clusters": model.n_clusters_,
             "n_clusters_scores": {int(k): round(float(counts[k]), 4) for k in counts},
             "cluster_sizes": np.bincount(model.labels_).tolist(),

@@ -33,19 +33,16 @@ _HOLE_RGBA = np.array([*HOLE_COLOUR, 255], np.uint8).view(np.uint32)[0]
 
 
 class Gallery:
-    """Collects comparisons, from any thread and in any order.
+    """Collects comparisons, from any thread and in any order."""
 
-    Unless the images that it is given are small, it also makes thumbnails of them.
-    """
-
-    def __init__(self, collection: Collection, folder: Path, *, is_small: bool) -> None:
+    def __init__(self, collection: Collection, folder: Path, *, needs_thumbnails: bool) -> None:
         self.folder, self.count = folder / FOLDER, len(collection.names)
         self.folder.mkdir()
         self.low, self.high = _shown_range(collection)
         self.sheets: list[Sheet] = []
         self.thumbnail_size = working_size(*_as_images(collection.samples[:1]).shape[1:3])
         self.thumbnails: dict[int, tuple[Array, Array]] = {}
-        self.needs_thumbnails = not is_small
+        self.needs_thumbnails = needs_thumbnails
 
     def add(self, comparison: Comparison) -> None:
         """Write the sheets of these samples."""

@@ -8,12 +8,13 @@ from typing import Any
 import numpy as np
 from jinja2 import Environment, PackageLoader
 
+from ssctv_cli.core.repair.pyramid import working_samples
 from ssctv_cli.core.types import Array, Matrix
 from ssctv_cli.files.atomic import write_text
 from ssctv_cli.files.images import png
 from ssctv_cli.files.images.picture import Picture
 from ssctv_cli.inputs.collection import Comparison
-from ssctv_cli.reports.findings import Findings
+from ssctv_cli.reports.findings import Findings, write_summary
 from ssctv_cli.reports.gallery import Gallery
 from ssctv_cli.reports.repairs import Repairs, decibels
 
@@ -22,18 +23,34 @@ _AFFINITY_SIDE = 400
 _INK, _TINT, _PAPER = (12, 40, 110), (226, 236, 250), (255, 255, 255)
 
 
-def write_page(
+def write_report(
     folder: Path, source: Path, repairs: Repairs, findings: Findings | None = None
 ) -> None:
-    """Write the page. Its script draws the samples from `data`, as they come into view."""
-    collection, gallery = repairs.collection, repairs.gallery
-    if gallery is None:
-        gallery, samples = Gallery(collection, folder, is_small=True), collection.small_copies()
+    """Write summary.json, the labels if there are any, and the page."""
+    if findings:
+        findings.write(folder, **repairs.summary)
+    else:
+        write_summary(folder, source, repairs.summary)
+    _write_page(folder, source, repairs, findings)
+
+
+def _write_page(folder: Path, source: Path, repairs: Repairs, findings: Findings | None) -> None:
+    """The page's script draws the samples from `data`, as they come into view."""
+    collection, result = repairs.collection, repairs.result
+    samples = working_samples(collection.tame().samples)
+    is_large = bool(collection.load) or samples.shape != collection.samples.shape
+    gallery = Gallery(collection, folder, needs_thumbnails=is_large and result is not None)
+    if result:
+        collection.compare(result, gallery.add)
+    else:
         gallery.add(Comparison(0, samples, samples, np.isnan(samples), np.isnan(samples)))
     data: dict[str, Any] = {"names": collection.names, "sheets": gallery.finish()}
-    if quality := repairs.quality:
+    if result:
+        quality = result.quality
         data["repairs"] = {
-            "order": np.lexsort([quality.image_psnr, ~quality.no_donor]).tolist(),
+            "order": np.lexsort(
+                [quality.image_psnr, ~(quality.no_donor | quality.averaged)]
+            ).tolist(),
             "psnr": [decibels(psnr) for psnr in quality.image_psnr.tolist()],
             "noDonor": quality.no_donor.astype(int).tolist(),
             "unseen": quality.unseen.tolist(),

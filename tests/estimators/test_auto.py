@@ -168,11 +168,11 @@ def test_a_view_learned_from_a_part_serves_the_whole_set(monkeypatch, view):
     assert clustering_error(truth, model.predict(damaged)) < 1
 
 
-def test_the_commands_fit_is_the_estimators_and_offers_its_repairs_first():
-    damaged, offered = with_holes(*balls()[:2]), []
-    plain, estimator = AutoPipeline().fit(damaged, offered.append), AutoSSC().fit(damaged)
+def test_the_commands_fit_is_the_estimators():
+    damaged = with_holes(*balls()[:2])
+    plain, estimator = AutoPipeline().fit(damaged), AutoSSC().fit(damaged)
     np.testing.assert_array_equal(plain.labels_, estimator.labels_)
-    np.testing.assert_array_equal(offered, [estimator.restored_])
+    np.testing.assert_array_equal(plain.restored_, estimator.restored_)
 
 
 def test_a_stray_has_little_confidence():

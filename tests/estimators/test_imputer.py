@@ -8,9 +8,10 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 from samples import balls, with_holes
 from ssctv_cli import SubspaceImputer
 from ssctv_cli.core.metrics import psnr
+from ssctv_cli.estimators.checks import DataWarning
 
 
-@parametrize_with_checks([SubspaceImputer()])
+@parametrize_with_checks([SubspaceImputer(), SubspaceImputer(add_indicator=True)])
 def test_is_a_scikit_learn_transformer(estimator, check):
     check(estimator)
 
@@ -50,8 +51,8 @@ def test_a_table_keeps_its_names_and_its_features_units_do_not_matter():
     np.testing.assert_allclose(rescaled, restored / table.std() + 5, atol=0.01)
 
 
-@pytest.mark.parametrize("shape", [(1, 4), (2, 1), (9, 5), (1, 6, 6), (120, 3, 1), (110, 6, 6, 2)])
-def test_empty_samples_and_features_get_values_in_the_seen_range(shape):
+@pytest.mark.parametrize("shape", [(2, 1), (1, 6, 6), (120, 3, 1), (110, 6, 6, 2)])
+def test_empty_samples_and_pixels_get_values_in_the_seen_range(shape):
     samples = 10 + np.random.default_rng(0).random(shape).astype(np.float32)
     samples[1:2] = np.nan
     if shape[1] > 1:
@@ -60,6 +61,30 @@ def test_empty_samples_and_features_get_values_in_the_seen_range(shape):
     for restored in (model.restored_, model.transform(samples)):
         assert restored.dtype == np.float32
         assert ((restored > 9.5) & (restored < 11.5)).all()
+
+
+@pytest.mark.parametrize("shape", [(1, 4), (9, 5), (40, 6, 6, 3), (4, 20, 20, 3)])
+def test_a_column_or_band_with_no_value_is_named_and_not_invented(shape):
+    samples = 10 + np.random.default_rng(0).random(shape)
+    samples[1:2] = samples[..., 1] = np.nan
+    with pytest.warns(DataWarning, match="1 have no value"):
+        model = SubspaceImputer().fit(samples)
+    for restored in (model.restored_, model.transform(samples)):
+        assert np.isnan(restored[..., 1]).all()
+        assert (abs(np.delete(restored, 1, axis=-1) - 10.5) < 1).all()
+
+
+def test_indicators_are_those_of_scikit_learns_imputers():
+    table = load_wine(as_frame=True).data
+    table.iloc[::7, [2, 5]] = np.nan
+    ours, theirs = (
+        make(add_indicator=True).set_output(transform="pandas")
+        for make in (SubspaceImputer, KNNImputer)
+    )
+    for step in ("fit_transform", "transform"):
+        found, wanted = (getattr(model, step)(table) for model in (ours, theirs))
+        assert list(found) == list(wanted)
+        pd.testing.assert_frame_equal(found.iloc[:, 13:], wanted.iloc[:, 13:])
 
 
 def test_finds_and_repairs_damage_that_nothing_marks():

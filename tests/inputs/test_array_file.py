@@ -1,5 +1,6 @@
 import gzip
 import struct
+from types import SimpleNamespace
 
 import h5py
 import numpy as np
@@ -150,7 +151,7 @@ def test_every_band_is_data(read, tmp_path, bands, axes):
         np.save, "in.npy", images.transpose(axes), holes=Holes(tmp_path / "mask.npy"), **SHAPE
     )
     assert_array_equal(found.samples, with_holes(images, MISSING))
-    found.write_restored(images, tmp_path)
+    found.write(SimpleNamespace(restored=images), tmp_path)
     wanted = images.transpose(axes) if axes[0] == 0 else images
     assert_array_equal(np.load(tmp_path / "restored.npy"), wanted)
 

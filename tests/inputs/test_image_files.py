@@ -107,7 +107,7 @@ def test_the_least_float_is_read_quietly_as_no_data(tmp_path, caplog):
 def test_a_wild_value_beyond_float32_is_named_as_it_is(tmp_path):
     images = IMAGES / 255
     images[2, 0, 0] = -1e300
-    assert opened(write_tiffs(tmp_path / "in", images)).wild_examples() == {"2.tif": -1e300}
+    assert opened(write_tiffs(tmp_path / "in", images)).wild_examples == {"2.tif": -1e300}
 
 
 @pytest.mark.parametrize("masks", ["stack", "folder"])
@@ -182,7 +182,7 @@ def test_a_wild_value_is_not_smeared_by_shrinking(tmp_path):
     large[2, 50, 50] = -9999
     found = opened(write_tiffs(tmp_path / "in", large))
     assert found.samples.min() >= 0
-    assert found.wild_examples() == {"2.tif": -9999}
+    assert found.wild_examples == {"2.tif": -9999}
 
 
 def test_a_mask_drawn_at_the_working_size_marks_what_the_damaged_copies_lack(tmp_path):

@@ -15,7 +15,8 @@ def lines(sizes, scores):
         n_clusters_=len(sizes),
         n_clusters_scores_=scores,
         labels_=labels,
-        restored_=np.zeros((len(labels), 1)),
+        holes_=np.zeros((len(labels), 1), bool),
+        _filled=np.zeros((len(labels), 1)),
         _originals=np.arange(len(labels)),
         flagged_={},
     )

@@ -23,10 +23,18 @@ def working_copies(samples: Array, shape: Shape | None) -> tuple[Array, Shape | 
     return shrink(samples.reshape(-1, *shape), size).reshape(len(samples), -1), size
 
 
+def working_samples(samples: Array) -> Array:
+    """(n, h, w) or (n, h, w, bands) images at the working size. Plain vectors stay."""
+    if samples.ndim == 2 or (size := working_size(*samples.shape[1:3])) == samples.shape[1:3]:
+        return samples
+    planes = (np.ascontiguousarray(np.moveaxis(np.atleast_3d(image), 2, 0)) for image in samples)
+    smalls = np.array([shrink(each, size) for each in planes])
+    return np.moveaxis(smalls, 1, 3) if samples.ndim == 4 else smalls[:, 0]
+
+
 def to_planes(pixels: Array, holes: Array) -> Array:
-    """(h, w, c) pixels as (c, h, w) floats with NaN in the holes."""
-    with np.errstate(over="ignore"):  # the holes may hold anything
-        planes = np.ascontiguousarray(np.moveaxis(pixels, 2, 0)).astype(np.float32)
+    """(h, w, c) pixels as (c, h, w) floats that are wide enough, with NaN in the holes."""
+    planes = np.moveaxis(pixels, 2, 0).astype(np.result_type(pixels, np.float32), order="C")
     np.copyto(planes, np.nan, where=np.moveaxis(np.atleast_3d(holes), 2, 0))
     return planes
 
@@ -38,8 +46,8 @@ def shrink(planes: Array, size: Shape) -> Array:
     OpenCV's resize knows no holes, and would need two passes and two more copies of the image.
     """
     channels, height, width = planes.shape
-    small = np.empty((channels, size[0], size[1]), np.float32)
-    sums, counts = np.empty(width, np.float32), np.empty(width, np.float32)
+    small = np.empty((channels, size[0], size[1]), planes.dtype)
+    sums, counts = np.empty(width, planes.dtype), np.empty(width, np.float32)
     lefts = np.arange(size[1] + 1) * width // size[1]
     for c in range(channels):
         for y in range(size[0]):

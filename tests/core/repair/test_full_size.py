@@ -7,8 +7,11 @@ from scipy import ndimage
 
 from samples import with_holes
 from ssctv_cli.core.metrics import psnr
-from ssctv_cli.core.repair.full_size import Damaged, repair_array, repair_images, stream
-from ssctv_cli.core.repair.full_size.recipes import Candidate, choose
+from ssctv_cli.core.repair.full_size import stream
+from ssctv_cli.core.repair.full_size.mixing import Candidate, choose
+from ssctv_cli.core.repair.pyramid import shrink, with_bands
+from ssctv_cli.core.repair.repairing import repair
+from ssctv_cli.core.samples import Damaged, SampleSet
 from ssctv_cli.datasets.damage import Damage
 from ssctv_cli.errors import InputError
 
@@ -28,9 +31,16 @@ def blocks(images, spa=0.15):
 
 
 def repaired(images, missing):
-    restored, quality = repair_array(with_holes(images, missing), 255)
+    result = repair(SampleSet(with_holes(images, missing), white=255))
+    restored, quality = result.restored, result.quality
     np.testing.assert_array_equal(restored[~missing], images[~missing])
     return psnr(images, restored, missing, 255), quality
+
+
+def streamed(images):
+    planes = (np.moveaxis(image.floats(), 2, 0).copy() for image in images)
+    smalls = np.array([with_bands(shrink(each, (8, 8)), 1)[0] for each in planes])
+    return SampleSet(smalls, load=images.__getitem__)
 
 
 def inpainted(images, missing):
@@ -44,7 +54,7 @@ def either_size(request, monkeypatch):
     """Small images take the path of large ones, if the drafts must be smaller still."""
     if request.param == "tiles":
         monkeypatch.setattr(stream, "_MOST_DRAFT", 1)
-    monkeypatch.setattr("ssctv_cli.core.repair.full_size.rounds._COPIES", 2)
+    monkeypatch.setattr("ssctv_cli.core.repair.full_size.rounds._TRIALS", 2)
     monkeypatch.setattr("ssctv_cli.core.repair.full_size.rounds._MOST_ROUNDS", 2)
 
 
@@ -59,7 +69,7 @@ def test_a_still_scene_is_repaired_as_well_as_by_its_median(either_size):
 
 
 def test_so_is_a_still_scene_of_many_small_frames(monkeypatch):
-    monkeypatch.setattr("ssctv_cli.core.repair.full_size.rounds._COPIES", 1)
+    monkeypatch.setattr("ssctv_cli.core.repair.full_size.rounds._TRIALS", 1)
     images = grainy([texture((20, 20))] * 32)
     missing = blocks(images)
     median = np.broadcast_to(np.nanmedian(with_holes(images, missing), axis=0), images.shape)
@@ -127,16 +137,17 @@ kinds = st.sampled_from([(np.uint8, 255), (np.uint16, 65535), (np.int16, 1000), 
     st.sampled_from([0, 0.1, 0.9, 1]),
 )
 def test_any_mix_of_images_comes_back_in_its_own_form(forms, share):
-    rng, images, saved, shares = np.random.default_rng(0), [], {}, []
+    rng, images, shares = np.random.default_rng(0), [], []
     for *shape, (dtype, white) in [(33, 33, 1, (np.uint8, 255)), *forms]:
         holes = rng.random(shape[:2]) < (share if images else 0.1)
         pixels = (rng.random(shape) * white).astype(dtype)
         pixels[holes] = np.nan if white == 1 else 0
-        images.append(Damaged(pixels, holes, white))
-    repair_images(images.__getitem__, len(images), saved.__setitem__, shares.append)
+        images.append(Damaged(pixels, holes[..., None], 1 / white))
+    saved = repair(streamed(images), shares.append).restored
     assert shares == sorted(shares)
     assert shares[-1] == 1
-    for index, (pixels, holes, white) in enumerate(images):
+    for index, (pixels, holes, gain, _) in enumerate(images):
+        holes, white = holes[..., 0], 1 / gain
         assert (saved[index].shape, saved[index].dtype) == (pixels.shape, pixels.dtype)
         np.testing.assert_array_equal(saved[index][~holes], pixels[~holes])
         assert ((saved[index] >= -1e-6) & (saved[index] <= white + 1e-6)).all()
@@ -147,20 +158,20 @@ def test_neither_the_hidden_values_nor_the_cores_change_the_result(either_size, 
     missing, results = blocks(images), []
     for cores, under in [(1, 0), (3, 255)]:
         monkeypatch.setattr(cv2, "getNumThreads", lambda cores=cores: cores)
-        images[missing], saved = under, np.empty_like(images)
-        repair_images(lambda i: Damaged(images[i], missing[i], 255), 3, saved.__setitem__)
-        results.append(saved)
+        images[missing] = under
+        saved = repair(streamed(list(map(Damaged, images, missing[..., None])))).restored
+        results.append([saved[index] for index in range(3)])
     np.testing.assert_array_equal(*results)
 
 
 def test_nothing_seen_is_refused():
     with pytest.raises(InputError, match="every value is missing"):
-        repair_array(np.full((2, 8, 8), np.nan))
+        repair(SampleSet(np.full((2, 8, 8), np.nan)))
 
 
-def test_a_recipe_mixes_candidates_whose_errors_cancel():
+def test_a_mix_joins_candidates_whose_errors_cancel():
     error = np.random.default_rng(0).normal(size=50)
     errors = np.array([5 + error, error, -2 * error])
     candidates = [Candidate(name, "none") for name in "abc"]
-    recipe = choose(candidates, [errors @ errors.T])
-    assert recipe == pytest.approx({candidates[1]: 2 / 3, candidates[2]: 1 / 3})
+    mix = choose(candidates, [errors])
+    assert mix == pytest.approx({candidates[1]: 2 / 3, candidates[2]: 1 / 3})

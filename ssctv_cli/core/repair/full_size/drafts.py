@@ -9,20 +9,21 @@ import numpy as np
 from ssctv_cli.core.repair.completion import complete
 from ssctv_cli.core.repair.full_size.flow import places, warp
 from ssctv_cli.core.repair.full_size.matching import match
+from ssctv_cli.core.repair.full_size.mixing import Candidate, Mix, Target
 from ssctv_cli.core.repair.full_size.predictions import consensus, likenesses, median, regression
-from ssctv_cli.core.repair.full_size.recipes import Candidate, Patient, Recipe
 from ssctv_cli.core.repair.pyramid import resize, shrink, working_size
+from ssctv_cli.core.repair.uncertainty import Comparison, cues
 from ssctv_cli.core.shifts import Box, overlap
 from ssctv_cli.core.types import Array
 
-ALONE = [Candidate("base", spread) for spread in ("taut", "stiff", "near")]
-HELPED = [
+ALONE = [Candidate("base", spread) for spread in ("tension", "biharmonic", "near")]
+WITH_DONORS = [
     *(Candidate(p, s) for p in ("firm", "flow", "mean", "median") for s in ("near", "none")),
-    *(Candidate(p, s) for p in ("supple", "base") for s in ("taut", "stiff")),
+    *(Candidate(p, s) for p in ("loose", "base") for s in ("tension", "biharmonic")),
 ]
 _STILL_BESIDE_FLOW = 6  # donors that the regression on warped ones also gets as they lie
 # Things that come and go call for a firm ridge; changing light, for one that lets donors subtract.
-_FIRM_RIDGE, _SUPPLE_RIDGE, _FLOW_RIDGE = 3.0, 0.08, 0.7
+_FIRM_RIDGE, _LOOSE_RIDGE, _FLOW_RIDGE = 3.0, 0.08, 0.7
 
 
 class Drafts:
@@ -35,8 +36,9 @@ class Drafts:
         completed = complete(thumbnails.reshape(len(planes), -1), size)[0].reshape(thumbnails.shape)
         self.matches = match(thumbnails, completed)
         self.median = median(planes)
+        self.residuals = np.zeros_like(planes)  # of each image's latest prediction
         for image, small in zip(planes, completed, strict=True):
-            start = Patient(image, {"start": partial(resize, small, self.shape)})
+            start = Target(image, {"start": partial(resize, small, self.shape)})
             image[:] = start.fill({Candidate("start", "near"): 1})
 
     def has_donor(self, index: int) -> bool:
@@ -62,19 +64,30 @@ class Drafts:
             unseen[:, *here] &= self.holes[donor][:, *there]
         return unseen
 
-    def disagreement(self, index: int, filled: Array) -> Array:
-        """The mean squared difference between the image as `filled` and its nearest donors."""
-        counts = np.full(self.shape, 1e-4, np.float32)
-        sums = counts * filled.var()  # what is left where no donor overlaps
+    def cues(self, index: int) -> Array:
+        """What the expected error of the image's values rests on, as (cues, bands, h, w)."""
+        filled = self.filled[index]
+        counts, shown = np.full(self.shape, 1e-4, np.float32), np.zeros_like(filled)
+        squares = np.zeros_like(filled) + counts * filled.var()  # if no donor overlaps
         for donor, here, there in self._overlaps(index):
-            sums[here] += ((self.filled[donor][:, *there] - filled[:, *here]) ** 2).mean(axis=0)
+            squares[:, *here] += (self.filled[donor][:, *there] - filled[:, *here]) ** 2
+            shown[:, *here] += ~self.holes[donor][:, *there]
             counts[here] += 1
-        return sums / counts
+        comparison = Comparison(self.residuals[[index]], (squares / counts)[None], shown / counts)
+        return cues(filled[None], self.holes[[index]], comparison)[:, 0]
 
-    def patient(self, index: int) -> Patient:
+    @staticmethod
+    def alone(image: Array) -> Target:
+        """An image with only the flat prediction "base", which leaves inpainting."""
+        seen = image == image
+        sums, counts = (a.sum(axis=(1, 2), keepdims=True) for a in (np.nan_to_num(image), seen))
+        level = (sums / np.maximum(counts, 1)).astype(np.float32)
+        return Target(image, {"base": lambda: np.zeros_like(image) + level})
+
+    def target(self, index: int) -> Target:
         """The image, with every prediction that the other drafts offer now.
 
-        "firm" and "supple" regress it on its donors as they lie, and "flow" on warped ones. "mean"
+        "firm" and "loose" regress it on its donors as they lie, and "flow" on warped ones. "mean"
         and "median" are of what other images really show. "base" is flat, and leaves inpainting.
         """
         image, (still, warped, _) = self.seen(index), self.matches[index]
@@ -100,25 +113,25 @@ class Drafts:
             few = slice(_STILL_BESIDE_FLOW)
             return fit(moved + donors[few], unsure + guessed[few], _FLOW_RIDGE)
 
-        level = self.filled[index].mean(axis=(1, 2), keepdims=True)
         predictors: dict[str, Callable[[], Array]] = {
-            "base": lambda: np.zeros_like(image) + level,
+            "base": lambda: self.alone(image).predict("base"),
             "median": lambda: self.median,
             "mean": mean,
             "firm": lambda: fit(donors, guessed, _FIRM_RIDGE),
-            "supple": lambda: fit(donors, guessed, _SUPPLE_RIDGE),
+            "loose": lambda: fit(donors, guessed, _LOOSE_RIDGE),
             "flow": flow,
         }
-        return Patient(image, predictors)
+        return Target(image, predictors)
 
-    def repair(self, patient: Patient, unseen: Array, helped: Recipe, alone: Recipe) -> Array:
-        """Fill by `helped` what donors show, and then the `unseen` rest by `alone`."""
-        image = patient.planes
-        if np.isnan(image).all():
-            return self.median
-        if (unseen != np.isnan(image)).any():
-            image = np.where(unseen, np.nan, patient.fill(helped))
-        return Patient(image, patient.predictors).fill(alone) if unseen.any() else image
+    def repair(self, index: int, with_donors: Mix, alone: Mix) -> Array:
+        """The image, filled `with_donors` where they show it, and then `alone` where not."""
+        target, unseen = self.target(index), self.unseen(index)
+        image = target.planes
+        if self.has_donor(index):
+            self.residuals[index] = image - target.prediction(with_donors)
+        if (unseen != self.holes[index]).any():
+            image = np.where(unseen, np.nan, target.fill(with_donors))
+        return self.alone(image).fill(alone) if unseen.any() else image
 
     def _overlaps(self, index: int) -> Iterator[tuple[int, Box, Box]]:
         """Each warped donor, with the part of the image that it overlaps and its own part."""

@@ -5,152 +5,137 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from ssctv_cli.core.repair.full_size.drafts import ALONE, HELPED, Drafts
-from ssctv_cli.core.repair.full_size.probes import doubt_alone, doubt_with_donors, probe
-from ssctv_cli.core.repair.full_size.recipes import Patient, Recipe, choose
+from ssctv_cli.core.repair.full_size.drafts import ALONE, WITH_DONORS, Drafts
+from ssctv_cli.core.repair.full_size.mixing import Mix, choose
 from ssctv_cli.core.repair.full_size.stream import Stream
+from ssctv_cli.core.repair.validation import Hiding, hidden_pixels, plan_hiding
 from ssctv_cli.core.types import Array
 
-_PROBES = 96  # images that hide pixels; the estimate's error falls with the root of their number
-_TASTERS = 20  # those of them on which every candidate is tried
-_COPIES = 8  # a small set is copied, to hide other pixels in each copy
-_COPIED_PIXELS = 2**20  # that the copies may have to repair, unless there would be under 8 probes
+_SCORED = 96  # images that hide pixels; the estimate's error falls with the root of their number
+_COMPARED = 20  # those of them on which every candidate is tried
+_TRIALS = 8  # a small set is repaired several times, with other pixels hidden in each trial
+_TRIAL_PIXELS = 2**20  # that the trials may have to repair, unless under 8 images would be scored
 _MOST_ROUNDS = 4
 _LEAST_GAIN = 0.96  # a round that leaves more than this share of the squared error is the last
 _BATCH = 256  # images repaired from the same state of their donors, at most
 
 
 @dataclass
-class Probe:
-    """An image that hides some of its seen pixels, in one copy of the drafts."""
+class ValidationImage:
+    """An image that hides some of its seen pixels."""
 
-    index: int
-    seed: int
+    hiding: Hiding
     truth: Array  # its draft with only the real holes
-    drafts: Drafts = field(init=False)
-    alone: Array = field(init=False)  # its draft as repaired without donors
-    doubts: Array = field(init=False)  # (2, h, w): with donors, and without
+    seen: Array  # and with the hidden pixels as holes too
+    drafts: Drafts = field(init=False)  # of the trial in which it does so
+    inpainted: Array | None = None  # its repair, if it is to do without donors
 
-    def hidden(self, holes: Array) -> Array:
-        """What it hides, given its (h, w, bands) holes at full size; always the same."""
-        rng = np.random.default_rng([self.seed, self.index])
-        return np.moveaxis(probe(np.moveaxis(holes, 2, 0), rng), 0, 2)
+    @property
+    def index(self) -> int:
+        """Its place in the set."""
+        return self.hiding.sample
 
 
 class Rounds:
-    """The drafts of a stream, repaired. Call `rehearse`, measure the probes, then `reveal`."""
+    """The drafts of a stream, repaired. Call `validate`, measure its images, then `finish`."""
 
-    def __init__(self, stream: Stream, progress: Callable[[float], None]) -> None:
+    def __init__(self, stream: Stream, family: Array, progress: Callable[[float], None]) -> None:
         self.stream, self.progress = stream, progress
-        self.damaged: list[int] = np.flatnonzero(stream.missing).tolist()
-        self.doubts = np.zeros((stream.count, 2))  # summed over the holes: shown by donors, or not
-        self.unseen = np.zeros(stream.count)
-        self.helped: Recipe = {HELPED[0]: 1}
-        self.alone: Recipe = {ALONE[0]: 1}
+        shares = stream.hole_shares
+        self.damaged: list[int] = np.flatnonzero((shares > 0) & (shares < 1)).tolist()
+        self.with_donors: Mix = {WITH_DONORS[0]: 1}
+        self.alone: Mix = {ALONE[0]: 1}
 
-        # Most images hide nothing, or the probes would find worse donors than the real holes do.
-        each = min(max(stream.count // 3, 1), len(self.damaged), _PROBES)
-        trials = _copies(each, len(self.damaged), stream.count, stream.shape[0] * stream.shape[1])
-        order = np.random.default_rng(0).permutation(self.damaged)
-        self.probes: list[Probe] = []
-        for seed, chosen in enumerate(np.resize(order, (trials, each))):
-            planes = stream.planes if seed == trials - 1 else stream.planes.copy()
-            probes = [Probe(index, seed, planes[index].copy()) for index in chosen]
-            planes[chosen] = list(stream.map(self._hiding, probes))
+        # Most images hide nothing, or the scored ones would find worse donors than real holes do.
+        each = min(max(stream.count // 3, 1), len(self.damaged), _SCORED)
+        trials = _trials(each, len(self.damaged), stream.count, stream.shape[0] * stream.shape[1])
+        plans = [plan_hiding(shares, family, each, trial) for trial in range(trials)]
+        scored = [hiding for plan in plans for hiding in plan if hiding.is_scored]
+        # Inpainting needs no trial, so each of these hides pixels at places of its own.
+        self.lone = self._hiding([h._replace(seed=seed) for seed, h in enumerate(scored)])
+        self.helped: list[ValidationImage] = []
+        for plan in plans:
+            self._hidden = self._hiding(plan)
+            planes = stream.planes if plan is plans[-1] else stream.planes.copy()
+            for image in self._hidden:
+                planes[image.index] = image.seen
             self.drafts = Drafts(planes)
-            for one in probes:
-                one.drafts = self.drafts
-            self.probes += probes
+            for image in self._hidden:
+                image.drafts = self.drafts
+            self.helped += [image for image in self._hidden if image.hiding.is_scored]
+        self._trials = list(dict.fromkeys(image.drafts for image in self.helped))
+        for image, twin in zip(self.lone, self.helped, strict=True):
+            image.drafts = twin.drafts
+        self.helped = [image for image in self.helped if image.drafts.has_donor(image.index)]
 
-    def rehearse(self) -> None:
-        """Repair every copy of the drafts until that no longer pays, by the best recipes."""
+    def hidden(self, hiding: Hiding) -> Array:
+        """The (h, w, bands) pixels that an image hides at its own size; always the same."""
+        holes = [np.moveaxis(self.stream.image(i).holes, 2, 0) for i in hiding[:2]]
+        return np.moveaxis(hidden_pixels(hiding, *holes), 0, 2)
+
+    def validate(self) -> None:
+        """Repair the drafts of every trial until that no longer pays, by the best mixes."""
         each = self.stream.map_drafts
-        self.alone = choose(ALONE, each(self._errors_alone, self.probes[:_TASTERS]))
-        list(each(self._repair_alone, self.probes))
-        helped = [one for one in self.probes if one.drafts.has_donor(one.index)]
-        copies, last = list(dict.fromkeys(one.drafts for one in self.probes)), np.inf
+        self.alone = choose(ALONE, each(self._errors_alone, self.lone[:_COMPARED]))
+        list(each(self._inpaint, self.lone))
+        last = np.inf
         for turn in range(_MOST_ROUNDS):
             if turn % 2 == 0:
-                self.helped = choose(HELPED, each(self._errors, helped[:_TASTERS]))
-            for drafts in copies:
-                wanted = [i for i in self.damaged if drafts.has_donor(i) or not turn]
-                self._repair(drafts, wanted)
-            error = sum(np.nansum((p.drafts.filled[p.index] - p.truth) ** 2) for p in helped)
+                self.with_donors = choose(WITH_DONORS, each(self._errors, self.helped[:_COMPARED]))
+            for drafts in self._trials:
+                self._repair(drafts, [i for i in self.damaged if drafts.has_donor(i) or not turn])
+            error = sum(np.nansum((i.drafts.filled[i.index] - i.truth) ** 2) for i in self.helped)
             self.progress((turn + 1) / _MOST_ROUNDS)
             if error >= _LEAST_GAIN * last:
                 break
             last = error
 
-    def reveal(self) -> None:
-        """Give the probes back their pixels, and repair them again."""
-        probes = [one for one in self.probes if one.drafts is self.drafts]
-        self.probes = []
-        for one in probes:
-            self.drafts.holes[one.index] = holes = np.isnan(one.truth)
-            np.copyto(self.drafts.filled[one.index], one.truth, where=~holes)
-        again = self.damaged if len(self.damaged) <= _TASTERS else [one.index for one in probes]
+    def finish(self) -> None:
+        """Give the images back the pixels that they hid, and repair the scored ones again."""
+        for image in self._hidden:
+            self.drafts.holes[image.index] = holes = np.isnan(image.truth)
+            np.copyto(self.drafts.filled[image.index], image.truth, where=~holes)
+        scored = {image.index for image in self._hidden if image.hiding.is_scored}
+        again = [i for i in self.damaged if i in scored or len(self.damaged) <= _COMPARED]
+        self._hidden, self._trials, self.helped, self.lone = [], [], [], []
         for _ in range(2):
             self._repair(self.drafts, again)
             again = [index for index in again if self.drafts.has_donor(index)]
 
-    def _hiding(self, one: Probe) -> Array:
-        image = self.stream.scaled(one.index)
-        hiding = image._replace(holes=image.holes | one.hidden(image.holes))
-        return self.stream.draft(hiding)[0]
+    def _hiding(self, plan: list[Hiding]) -> list[ValidationImage]:
+        def hide(hiding: Hiding) -> ValidationImage:
+            image = self.stream.image(hiding.sample)
+            seen = self.stream.draft(image._replace(holes=image.holes | self.hidden(hiding)))
+            return ValidationImage(hiding, self.stream.planes[hiding.sample].copy(), seen)
 
-    def _errors_alone(self, one: Probe) -> Array:
-        return one.drafts.patient(one.index).errors(ALONE, one.truth)
+        return list(self.stream.map(hide, plan))
 
-    def _errors(self, one: Probe) -> Array:
-        truth = np.where(one.drafts.unseen(one.index), np.nan, one.truth)
-        return one.drafts.patient(one.index).errors(HELPED, truth)
+    def _errors_alone(self, image: ValidationImage) -> Array:
+        return Drafts.alone(image.seen).errors(ALONE, image.truth)
 
-    def _repair_alone(self, one: Probe) -> None:
-        patient = one.drafts.patient(one.index)
-        one.alone = patient.fill(self.alone)
-        doubt = doubt_alone(patient.planes, one.drafts.holes[one.index].any(axis=0))
-        one.doubts = np.array([np.zeros_like(doubt), doubt])
+    def _inpaint(self, image: ValidationImage) -> None:
+        image.inpainted = Drafts.alone(image.seen).fill(self.alone)
+
+    def _errors(self, image: ValidationImage) -> Array:
+        truth = np.where(image.drafts.unseen(image.index), np.nan, image.truth)
+        return image.drafts.target(image.index).errors(WITH_DONORS, truth)
 
     def _repair(self, drafts: Drafts, indices: list[int]) -> None:
         """Repair in batches, so that later images draw on better donors, on any number of cores."""
-        probes = {one.index: one for one in self.probes if one.drafts is drafts}
 
         def repair(index: int) -> Array:
-            patient, unseen = drafts.patient(index), drafts.unseen(index)
-            filled = drafts.repair(patient, unseen, self.helped, self.alone)
-            doubts = self._doubt(drafts, index, patient, filled, unseen.max(axis=0))
-            if index in probes:
-                probes[index].doubts[0] = doubts[0]
-            return filled
+            return drafts.repair(index, self.with_donors, self.alone)
 
         batches = max(-(-len(indices) // _BATCH), 3)
         for first in range(min(batches, len(indices))):
             batch = indices[first::batches]
             drafts.filled[batch] = list(self.stream.map_drafts(repair, batch))
 
-    def _doubt(
-        self, drafts: Drafts, index: int, patient: Patient, filled: Array, unseen: Array
-    ) -> Array:
-        """An image's doubts with donors and without. Notes their sums over its real holes."""
-        doubts = np.zeros((2, *drafts.shape), np.float32)
-        lost = self.stream.lost[index].astype(np.float32)
-        guessed = lost * unseen if drafts.has_donor(index) else lost
-        if not drafts.matches[index].shifts.any():  # holes too fine to show in a draft
-            guessed = np.maximum(guessed, self.stream.never)
-        if drafts.has_donor(index):
-            misfit = patient.planes - patient.prediction(self.helped)
-            squares = drafts.disagreement(index, filled)
-            doubts[0] = doubt_with_donors(misfit, drafts.holes[index].any(axis=0), squares)
-        if guessed.any():
-            doubts[1] = doubt_alone(patient.planes, unseen)
-        cell = self.stream.sizes[index, :2].prod() / lost.size
-        self.doubts[index] = cell * (doubts * [lost - guessed, guessed]).sum(axis=(1, 2))
-        self.unseen[index] = self.stream.missing[index] * guessed.sum() / (lost.sum() or 1)
-        return doubts
 
-
-def _copies(probes: int, damaged: int, count: int, pixels: int) -> int:
-    """How many copies to make of `count` drafts, of which each copy has so many probes."""
-    affordable = min(_COPIED_PIXELS // (damaged * pixels), _PROBES // probes, _COPIES)
-    needed = -(-_COPIES // probes)
-    return max(min(max(affordable, needed), 8 * _COPIED_PIXELS // (count * pixels)), 1)
+def _trials(scored: int, damaged: int, count: int, pixels: int) -> int:
+    """How many trials to make on `count` drafts, if each trial scores so many of them."""
+    if not damaged:
+        return 1
+    affordable = min(_TRIAL_PIXELS // (damaged * pixels), _SCORED // scored, _TRIALS)
+    needed = -(-_TRIALS // scored)
+    return max(min(max(affordable, needed), 8 * _TRIAL_PIXELS // (count * pixels)), 1)

@@ -9,8 +9,9 @@ import cv2
 import numpy as np
 
 from ssctv_cli.core.repair.pyramid import shrink, to_planes, with_bands
+from ssctv_cli.core.samples import Damaged
 from ssctv_cli.core.types import Array, Shape
-from ssctv_cli.errors import InputError
+from ssctv_cli.core.units import Units
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -20,39 +21,25 @@ _CACHE_BYTES = 400 * 2**20  # of images kept at full size, as donors
 _BYTES_IN_FLIGHT = 2**26  # of those being worked on; decoding and encoding take several times this
 _MOST_DONORS = 16  # at full size
 _WORTH_A_THREAD = 5000  # pixels; on smaller images, threads only compete for the interpreter
-_GLIMPSES = 9
+_GLIMPSES = 9  # images from which the usual size is guessed
 
 
-class Damaged(NamedTuple):
-    """An image as it was read. Images of one set may differ in size, bands and type."""
-
-    pixels: Array  # (h, w, bands) of any type of number; what lies in the holes is never used
-    holes: Array  # (h, w), or (h, w, bands) where the bands differ; True is missing
-    white: float  # the full scale: it makes depths comparable, and is the peak of the PSNR
-
-
-class Scaled(NamedTuple):
-    """An image as it was read, and how to bring it within 0..1."""
+class FullImage(NamedTuple):
+    """An image as it was read, with the units that bring it within 0..1."""
 
     pixels: Array
     holes: Array  # (h, w, 1) or (h, w, bands)
-    origin: float
-    scale: float
+    wanted: Array  # those of them that are to be filled
+    units: Units
 
     def planes(self, where: tuple[slice | Array, ...] = ()) -> Array:
-        """(pixels[where] - origin) / scale, as planes with NaN in the holes."""
-        planes = to_planes(self.pixels[where], self.holes[where])
-        planes -= self.origin
-        planes /= self.scale
-        return planes
+        """pixels[where] as scaled planes, with NaN in the holes."""
+        return to_planes(self.units.scaled(self.pixels[where]), self.holes[where])
 
     def put(self, planes: Array, pixels: Array, holes: Array) -> None:
         """Undo `planes`, and write the result into the holes of `pixels`."""
-        values = np.moveaxis(planes, 0, 2) * np.float64(self.scale) + self.origin
-        if pixels.dtype.kind != "f":
-            top = 1 if pixels.dtype == bool else np.iinfo(pixels.dtype).max
-            values = np.rint(values).clip(0 if top == 1 else np.iinfo(pixels.dtype).min, top)
-        np.copyto(pixels, values, casting="unsafe", where=holes)
+        values = self.units.unscaled(np.moveaxis(planes, 0, 2), pixels.dtype)
+        np.copyto(pixels, values, where=holes)
 
 
 class Stream:
@@ -70,25 +57,20 @@ class Stream:
         self.threads = min(max(_BYTES_IN_FLIGHT // largest, 1), self.cores)
 
         self.planes = np.empty((count, self.bands, *self.shape), np.float32)  # NaN in the holes
-        self.lost = np.empty((count, *self.shape), np.float16)  # each draft pixel's missing share
+        self.lost = np.empty((count, *self.shape), np.float16)  # each draft pixel's share to fill
         self.sizes = np.empty((count, 3), int)
-        self.missing = np.empty(count)  # pixels; one that lacks some bands counts in part
-        never, ends = np.full((height, width), count > 1), np.empty((count, 2))
-        touched = 0
-        for index, (holes, extremes, size) in enumerate(self.map(self._read, range(count))):
-            ends[index] = extremes
+        self.missing = np.empty((count, self.bands))  # how many values are to be filled
+        self.hole_shares = np.empty(count)
+        self._ends = np.empty((2, count, self.bands))
+        never, touched = np.full((height, width), count > 1), 0.0
+        for holes, size in self.map(self._read, range(count)):
             never &= holes.shape[:2] == never.shape and holes.all(axis=2)
-            touched += int(np.count_nonzero(holes.any(axis=2)))
+            touched += holes.any(axis=2).mean()
             largest = max(largest, size + holes.nbytes)
             tick()
-        self.bands_differ = touched > 1.5 * self.missing.sum()  # in which pixels they lack
+        self.bands_differ = touched > 1.5 * self.hole_shares.sum()  # in which pixels they lack
         self.never = shrink(never[None].astype(np.float32), self.shape)[0]  # as `lost`, in all
-        if np.isnan(ends).all():
-            raise InputError("every value is missing")
-        self.low = float(np.nanmin(ends))
-        self.span = float(np.nanmax(ends)) - self.low or 1.0
-        self.planes -= self.low
-        self.planes /= self.span
+        self.units = self._into_common_units()
 
         kept = max(_CACHE_BYTES // largest, 2)
         self.threads = min(max(_BYTES_IN_FLIGHT // largest, 1), self.cores)
@@ -103,32 +85,57 @@ class Stream:
         """The results of work on drafts, in order, on all cores."""
         return _map(work, items, self.cores)
 
-    def scaled(self, index: int) -> Scaled:
+    def image(self, index: int) -> FullImage:
         """The image at its own size, on the scale of the drafts."""
-        pixels, holes, white = self._load(int(index))
-        return Scaled(pixels, np.atleast_3d(holes), self.low * white, self.span * white)
+        image = self._load(int(index))
+        bands = np.arange(image.pixels.shape[2]) % self.bands
+        units = Units(self.units.origin[bands] / image.gain, self.units.scale[bands] / image.gain)
+        return FullImage(image.pixels, image.holes, image.to_fill, units)
 
     def is_draft(self, index: int) -> bool:
         """Whether the image's draft is the image itself."""
         return tuple(self.sizes[index]) == (*self.shape, self.bands)
 
-    def draft(self, image: Scaled) -> tuple[Array, float, float]:
-        """The image's planes at the size of the drafts, and its least and greatest value."""
-        holes, smalls, ends = np.broadcast_to(image.holes, image.pixels.shape), [], []
-        for band in range(image.pixels.shape[2]):  # one at a time, to save memory
-            plane = image._replace(holes=holes).planes(np.s_[:, :, band : band + 1])
+    def draft(self, image: FullImage) -> Array:
+        """The image's planes at the size of the drafts."""
+        holes, smalls = np.broadcast_to(image.holes, image.pixels.shape), []
+        for band in np.arange(holes.shape[2])[:, None]:  # one at a time, to save memory
+            units = Units(image.units.origin[band], image.units.scale[band])
+            plane = to_planes(units.scaled(image.pixels[..., band]), holes[..., band])
             smalls.append(shrink(plane, self.shape)[0])
-            ends += [np.fmin.reduce(plane, None), np.fmax.reduce(plane, None)]
-        return with_bands(np.array(smalls), self.bands), np.fmin.reduce(ends), np.fmax.reduce(ends)
+        return with_bands(np.array(smalls), self.bands)
 
-    def _read(self, index: int) -> tuple[Array, tuple[float, float], int]:
-        pixels, holes, white = self._load(index)
-        holes, self.sizes[index] = np.atleast_3d(holes), pixels.shape
-        self.planes[index], low, high = self.draft(Scaled(pixels, holes, 0, white))
-        lost = holes.mean(axis=2, dtype=np.float32) if holes.shape[2] > 1 else holes[..., 0]
+    def _read(self, index: int) -> tuple[Array, int]:
+        """Draft an image in units of its own range, since the set's is not known yet."""
+        image = self._load(index)
+        pixels, holes, wanted = image.pixels, image.holes, image.to_fill
+        seen = np.moveaxis(np.broadcast_to(~holes, pixels.shape), 2, 0)
+        bands = (band[shown] for band, shown in zip(np.moveaxis(pixels, 2, 0), seen, strict=True))
+        ends = np.transpose([(b.min(), b.max()) if len(b) else (np.nan,) * 2 for b in bands])
+        if len(seen) != self.bands:
+            ends[:] = [[np.fmin.reduce(ends[0])], [np.fmax.reduce(ends[1])]]
+        self.planes[index] = self.draft(FullImage(pixels, holes, wanted, Units.spanning(*ends)))
+        self._ends[:, index] = ends[:, np.arange(self.bands) % len(seen)] * float(image.gain)
+        lost = wanted.mean(axis=2, dtype=np.float32) if wanted.shape[2] > 1 else wanted[..., 0]
         self.lost[index] = shrink(lost[None].astype(np.float32), self.shape)[0]
-        self.missing[index] = np.count_nonzero(holes) / holes.shape[2]
-        return holes, (low, high), pixels.nbytes
+        counts = np.array([np.count_nonzero(band) for band in np.moveaxis(wanted, 2, 0)])
+        self.missing[index] = counts if len(counts) == self.bands else counts.mean()
+        self.sizes[index], self.hole_shares[index] = (
+            pixels.shape,
+            np.count_nonzero(holes) / holes.size,
+        )
+        return holes, pixels.nbytes
+
+    def _into_common_units(self) -> Units:
+        """Each band gets a range of its own, unless grey and colour images are mixed."""
+        lows, highs = self._ends
+        low, high = np.fmin.reduce(lows), np.fmax.reduce(highs)
+        if (self.sizes[:, 2] != self.bands).any():
+            low[:], high[:] = np.fmin.reduce(low), np.fmax.reduce(high)
+        units = Units.spanning(low, high)
+        self.planes *= ((highs - lows) / units.scale)[..., None, None]
+        self.planes += ((lows - units.origin) / units.scale)[..., None, None]
+        return units
 
 
 def _typical(sizes: list[tuple[int, ...]]) -> tuple[int, int, int, int]:

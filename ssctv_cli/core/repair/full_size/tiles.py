@@ -11,18 +11,18 @@ import numpy as np
 
 from ssctv_cli.core.repair.full_size.drafts import Drafts
 from ssctv_cli.core.repair.full_size.flow import warp
+from ssctv_cli.core.repair.full_size.mixing import SPREADS, Candidate, Mix, Target
 from ssctv_cli.core.repair.full_size.predictions import consensus, likenesses
-from ssctv_cli.core.repair.full_size.recipes import SPREADS, Candidate, Patient, Recipe
 from ssctv_cli.core.repair.full_size.stream import Stream
 from ssctv_cli.core.repair.pyramid import with_bands
 from ssctv_cli.core.shifts import Box
 from ssctv_cli.core.types import Array
 
 ALONE = [
-    *(Candidate("base", spread) for spread in ("near", "taut", "stiff")),
-    *(Candidate("blurred", spread) for spread in ("taut", "stiff")),
+    *(Candidate("base", spread) for spread in ("near", "tension", "biharmonic")),
+    *(Candidate("blurred", spread) for spread in ("tension", "biharmonic")),
 ]
-HELPED = [*ALONE, *(Candidate(p, s) for p in ("mean", "flow") for s in ("near", "none"))]
+WITH_DONORS = [*ALONE, *(Candidate(p, s) for p in ("mean", "flow") for s in ("near", "none"))]
 _TILE = 256
 _REACH = 3  # pixels of the draft within which a misfit fades
 _MARGIN = 4  # and those that surround a tile
@@ -32,7 +32,7 @@ class Enlargement:
     """The tiles of image `index`, whose repaired draft is `draft`."""
 
     def __init__(self, stream: Stream, drafts: Drafts, index: int, draft: Array) -> None:
-        self.draft, self.drafts, self.load = draft, drafts, cache(stream.scaled)
+        self.draft, self.drafts, self.load = draft, drafts, cache(stream.image)
         self.index, self.image = index, self.load(index)
         self.size, self.bands = self.image.pixels.shape[:2], self.image.pixels.shape[2]
         self.zoom = np.divide(self.size, drafts.shape)
@@ -62,7 +62,7 @@ class Enlargement:
         flags, border = interpolation | cv2.WARP_INVERSE_MAP, cv2.BORDER_REPLICATE
         return np.array([cv2.warpAffine(p, move, size, None, flags, border) for p in small])
 
-    def patient(self, box: Box, planes: Array) -> Patient:
+    def target(self, box: Box, planes: Array) -> Target:
         """The part of the image in `box`, which holds `planes`, with its predictions."""
         size, corner = planes.shape[1:], (box[0].start, box[1].start)
         base = with_bands(self.enlarged(self.draft, box, cv2.INTER_CUBIC), self.bands)
@@ -73,7 +73,7 @@ class Enlargement:
 
         def with_detail(details: list[Array], weights: Array) -> Array:
             shown = consensus(details, list(self.enlarged(weights, box)))
-            return base + np.array([SPREADS["taut"](plane, screen) for plane in shown])
+            return base + np.array([SPREADS["tension"](plane, screen) for plane in shown])
 
         def mean() -> Array:
             alike = [self.load(j).pixels.shape == self.image.pixels.shape for j in self.still]
@@ -96,14 +96,14 @@ class Enlargement:
 
         screen = float(_REACH * max(*self.zoom, 1)) ** -2
         predictors = {"base": lambda: base, "blurred": blurred, "mean": mean, "flow": flow}
-        return Patient(planes, predictors, screen)
+        return Target(planes, predictors, screen)
 
-    def repair(self, recipe: Recipe) -> Array:
+    def repair(self, mix: Mix) -> Array:
         """The image's own pixels, with the holes filled tile by tile."""
         pixels = self.image.pixels.copy()
-        for box, core in self.boxes(self.image.holes.max(axis=2)):
-            filled = self.patient(box, self.image.planes(box)).fill(recipe)
-            self.image.put(filled[:, *core], pixels[box][core], self.image.holes[box][core])
+        for box, core in self.boxes(self.image.wanted.max(axis=2)):
+            filled = self.target(box, self.image.planes(box)).fill(mix)
+            self.image.put(filled[:, *core], pixels[box][core], self.image.wanted[box][core])
         return pixels
 
     @cached_property

@@ -1,7 +1,7 @@
-"""Let the images decide how they are repaired.
+"""Let validation choose how images are repaired.
 
 A candidate fills an image x with a prediction p, plus the misfit x - p on the seen pixels, spread
-into the holes: p + S(x - p). With p = 0 that is inpainting. A recipe is a weighted mean of
+into the holes: p + S(x - p). With p = 0 that is inpainting. A mix is a weighted mean of
 candidates, chosen by how well it restores pixels that were hidden for the purpose.
 """
 
@@ -15,9 +15,9 @@ import numpy as np
 from ssctv_cli.core.repair.inpaint import blend, spline
 from ssctv_cli.core.types import Array
 
-_TENSION = 0.2  # of the taut spline; more overshoots less in large holes, and blurs small ones
-_PARTS = 6  # a recipe's weights are multiples of one over this
-_WORTH_A_PART = 0.015  # a new ingredient costs time, so it must lower the error by this share
+_TENSION = 0.2  # more overshoots less in large holes, and blurs small ones
+_PARTS = 6  # a mix's weights are multiples of one over this
+_WORTH_A_PART = 0.015  # a new candidate costs time, so it must lower the error by this share
 
 
 class Candidate(NamedTuple):
@@ -27,19 +27,19 @@ class Candidate(NamedTuple):
     spread: str
 
 
-Recipe: TypeAlias = dict[Candidate, float]
+Mix: TypeAlias = dict[Candidate, float]
 
 # Each takes a plane of misfits with NaN in the holes, and the screen of `spline`.
 SPREADS: dict[str, Callable[[Array, float], Array]] = {
     "none": lambda misfit, _: np.nan_to_num(misfit),
     "near": lambda misfit, _: blend(misfit, np.zeros_like(misfit), misfit.shape, 12),
-    "taut": lambda misfit, screen: spline(misfit, _TENSION, _TENSION * screen, steps=12),
-    "stiff": lambda misfit, screen: spline(misfit, 0, screen**2, steps=30),
+    "tension": lambda misfit, screen: spline(misfit, _TENSION, _TENSION * screen, steps=12),
+    "biharmonic": lambda misfit, screen: spline(misfit, 0, screen**2, steps=30),
 }
 
 
 @dataclass
-class Patient:
+class Target:
     """An image, or a part of one, with the ways to predict it. Each is computed once, if at all."""
 
     planes: Array  # (bands, h, w), NaN in the holes
@@ -51,33 +51,34 @@ class Patient:
         predictors = self.predictors
         self.predict = cache(lambda name: predictors[name]())
 
-    def prediction(self, recipe: Recipe) -> Array:
-        """The weighted mean of the recipe's predictions."""
-        parts = [self.predict(c.prediction) * np.float32(weight) for c, weight in recipe.items()]
-        return sum(parts[1:], parts[0]) / np.float32(sum(recipe.values()))
+    def prediction(self, mix: Mix) -> Array:
+        """The weighted mean of the mix's predictions."""
+        parts = [self.predict(c.prediction) * np.float32(weight) for c, weight in mix.items()]
+        return sum(parts[1:], parts[0]) / np.float32(sum(mix.values()))
 
-    def fill(self, recipe: Recipe) -> Array:
+    def fill(self, mix: Mix) -> Array:
         """The planes with their holes filled. Spreading is linear, so each kind is done once."""
-        filled = self.prediction(recipe)
-        for spread in sorted({candidate.spread for candidate in recipe} - {"none"}):
-            part = {c: weight for c, weight in recipe.items() if c.spread == spread}
+        filled = self.prediction(mix)
+        for spread in sorted({candidate.spread for candidate in mix} - {"none"}):
+            part = {c: weight for c, weight in mix.items() if c.spread == spread}
             for plane, misfit in zip(filled, self.planes - self.prediction(part), strict=True):
                 plane += sum(part.values()) * SPREADS[spread](misfit, self.screen)
         return np.where(np.isnan(self.planes), filled.clip(0, 1), self.planes)
 
     def errors(self, candidates: Sequence[Candidate], truth: Array) -> Array:
-        """The inner products of the candidates' errors, where `truth` is known and we are not."""
+        """(candidates, values): the errors where `truth` is known and the planes are not."""
         hidden = np.isnan(self.planes) & ~np.isnan(truth)
-        errors = np.array([self.fill({c: 1})[hidden] for c in candidates], float) - truth[hidden]
-        return errors @ errors.T
+        return np.array([self.fill({c: 1})[hidden] for c in candidates]) - truth[hidden]
 
 
-def choose(candidates: Sequence[Candidate], errors: Iterable[Array]) -> Recipe:
-    """The recipe w with a small w' E w, where E is the sum of `errors`.
+def choose(candidates: Sequence[Candidate], errors: Iterable[Array]) -> Mix:
+    """The mix with a small sum of squared errors, given the candidates' `errors` on some images.
 
     Parts are added greedily, so few candidates get any. Ties go to the earlier candidate.
     """
-    products = sum(errors, np.zeros((len(candidates), len(candidates))))
+    products = np.zeros((len(candidates), len(candidates)))
+    for each in errors:
+        products += each.astype(float) @ each.T
     parts = np.zeros(len(candidates))
     for _ in range(_PARTS):
         trials = parts + np.eye(len(candidates))

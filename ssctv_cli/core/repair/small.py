@@ -1,0 +1,207 @@
+"""The engine for vectors and for many small images: completion alone, and its validation."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from ssctv_cli.core.copies import merge_copies
+from ssctv_cli.core.graphs.neighbours import nearest
+from ssctv_cli.core.repair.alignment import Lineup, complete_in_line
+from ssctv_cli.core.repair.completion import guess_unseen
+from ssctv_cli.core.repair.full_size.matching import LIKENESS, details
+from ssctv_cli.core.repair.pyramid import MAX_NATIVE_PIXELS
+from ssctv_cli.core.repair.quality import Quality
+from ssctv_cli.core.repair.series import fill_blanks
+from ssctv_cli.core.repair.uncertainty import (
+    ALONE,
+    WITH_DONORS,
+    Comparison,
+    ErrorModel,
+    Errors,
+    cues,
+)
+from ssctv_cli.core.repair.validation import Hiding, hidden_entries, hidden_pixels, plan_hiding
+from ssctv_cli.core.rows import evenly, unit_rows
+from ssctv_cli.core.samples import SampleSet
+from ssctv_cli.core.types import Array
+from ssctv_cli.core.units import Units, as_images
+
+_MANY = 30  # from this many small images on, completion does nearly as well as rounds, far sooner
+_MANY_UNRELATED = 200  # and from this many on, it beats inpainting even without donors
+_STILL = 0.2  # two frames of a still scene differ by less than this share of their variance
+_CONSTANT = 0.5  # over a vector's mean length; more makes its neighbours those nearest in distance
+_SCORED = 240  # samples that hide values. At most a fifth of all do so at a time
+_MOST_TRIALS, _TRIAL_VALUES = 5, 2**19  # a small set is validated several times, to score enough
+_VALIDATED = 2000  # of a larger set, only the scored samples' neighbours are completed again
+_NEIGHBOURS, _COMPARED = 8, 3  # those neighbours, and the few that the cues come from
+_CHUNK = 2**20  # values whose cues are held at once
+
+
+def suits_completion(given: SampleSet) -> bool:
+    """Whether to use this engine. Not for a still scene, nor for a few unrelated images."""
+    samples = given.samples
+    if samples.ndim == 2:
+        return True
+    if given.load or len(samples) < _MANY or np.prod(samples.shape[1:3]) > MAX_NATIVE_PIXELS:
+        return False
+    units = Units.of_each(samples)
+    some = units.planes(samples[np.random.default_rng(0).permutation(len(samples))[:64]])
+    seen, steps = some[some == some], np.diff(some, axis=0)
+    if not len(seen) or np.nansum(steps**2) < _STILL * np.sum(steps == steps) * seen.var():
+        return False
+    if len(samples) >= _MANY_UNRELATED:
+        return True
+    planes = units.planes(samples)
+    return bool(np.median(_neighbours(planes, np.isnan(planes))[1][:, 0]) > LIKENESS)
+
+
+class Completion:
+    """A set, completed. Its samples are held as (n, bands, h, w) planes in their `units`."""
+
+    def __init__(self, given: SampleSet, family: Array) -> None:
+        samples, self.family = given.samples, family
+        self.units = Units.of_each(samples)
+        self.shape = None if samples.ndim == 2 else (samples.shape[1], samples.shape[2])
+        planes = self.units.planes(samples)
+        self.holes = self.wanted = np.isnan(planes)
+        if given.wanted is not None:
+            self.wanted = np.moveaxis(as_images(given.wanted), 3, 1)
+        self.unseen, self.blank = (np.asarray(self.holes.all(axis)) for axis in (0, (1, 2, 3)))
+        length = np.sqrt(np.nanmean(planes**2) * planes[0].size)
+        self.constant = _CONSTANT * float(length) or 1.0
+        self.filled, self.lineup = self._completed(planes)
+        self.blank_variances, self.averaged = fill_blanks(self.filled, self.holes, given.times)
+
+    def restored(self, samples: Array) -> Array:
+        """The fitted `samples` with their holes filled."""
+        return self.units.restore(samples, self.filled)
+
+    def fill(self, samples: Array) -> Array:
+        """New samples, with their holes filled from the fitted ones."""
+        planes = self.units.planes(samples)
+        filled = self._planes(self.lineup.fill(self._rows(planes))[0])
+        filled[np.isnan(planes).all(axis=(1, 2, 3))] = self.filled.mean(axis=0)
+        return self.units.restore(samples, filled)
+
+    def quality(self, peak: float) -> Quality:
+        """Validate, which takes as long as the completion did."""
+        bands, are_pixels = self.holes.shape[1], self.shape is not None
+        neighbours, cosines = _neighbours(self.filled, self.holes)
+        found = self._validated(neighbours)
+        with_donors = ErrorModel.fit(found, WITH_DONORS, bands, are_pixels=are_pixels)
+        alone = ErrorModel.fit(self._validated_alone(), ALONE, bands, are_pixels=True)
+        variances = np.full(self.filled.shape, np.nan, np.float32)
+        damaged = np.flatnonzero(self.holes.any(axis=(1, 2, 3)) & ~self.blank)
+        for rows in np.array_split(damaged, len(damaged) * self.unseen.size // _CHUNK + 1):
+            if with_donors and len(rows):
+                logs = _cues(self.filled, self.holes, neighbours, rows)
+                variances[rows] = with_donors.variances(logs)
+            if alone and len(rows):
+                guessed = alone.variances(cues(self.filled[rows], self.holes[rows]))
+                variances[rows] = np.where(self.unseen, guessed, variances[rows])
+        variances[self.blank] = self.blank_variances
+        wanted = self.wanted
+        missing = wanted.sum(axis=(2, 3))
+        unseen = (wanted & self.unseen).sum(axis=(1, 2, 3)) / bands
+        return Quality(
+            variances=variances,
+            errors=variances.sum(axis=(2, 3), where=wanted, dtype=float),
+            missing=missing,
+            no_donor=(cosines[:, 0] < LIKENESS) & missing.any(axis=1) & ~self.blank,
+            unseen=np.rint(unseen * ~self.blank).astype(int),
+            blank=self.blank,
+            averaged=self.averaged,
+            scales=self.units.scale,
+            peak=peak,
+        )
+
+    def _completed(self, planes: Array) -> tuple[Array, Lineup]:
+        """Constant and blank images take no part, so that they harm no other."""
+        lows, highs = (end.reduce(planes, axis=(2, 3), keepdims=True) for end in (np.fmin, np.fmax))
+        is_flat = (lows == highs).all(axis=(1, 2, 3)) & (self.shape is not None)
+        is_flat &= np.isnan(planes).mean(axis=(1, 2, 3)) < 0.5
+        is_used = ~np.isnan(lows).all(axis=(1, 2, 3)) & (~is_flat | is_flat.all())
+        distinct, row = merge_copies(self._rows(planes[is_used]))
+        rows, lineup = complete_in_line(distinct, self.shape)
+        filled = np.broadcast_to(np.nan_to_num(lows), planes.shape).copy()
+        filled[is_used] = self._planes(rows)[row]
+        return filled, lineup
+
+    def _rows(self, planes: Array) -> Array:
+        """A vector gains a constant entry, so that its donors' weights add up to about 1."""
+        rows = planes.reshape(len(planes), -1)
+        return rows if self.shape else np.insert(rows, rows.shape[1], self.constant, axis=1)
+
+    def _planes(self, rows: Array) -> Array:
+        return rows[:, : self.unseen.size].reshape(-1, *self.unseen.shape)
+
+    def _validated(self, neighbours: Array) -> Iterator[Errors]:
+        """Hide values, and complete the set again."""
+        count = len(self.holes)
+        each = min(count // 5 or count // 2, _SCORED)
+        trials = min(-(-_SCORED // max(each, 1)), _TRIAL_VALUES // self.holes.size, _MOST_TRIALS)
+        for trial in range(max(trials, 1) if each else 0):
+            hidden, scored = self._hidden(each, trial)
+            part = np.arange(count)
+            if count > _VALIDATED:
+                part = np.union1d(scored, neighbours[scored])
+            if not hidden[scored].any():
+                continue
+            holes, truth = self.holes[part] | hidden[part], self.filled[part]
+            filled = self._completed(np.where(holes, np.nan, truth))[0]
+            rows = np.searchsorted(part, scored)
+            logs = _cues(filled, holes, _neighbours(filled, holes)[0], rows)
+            yield Errors.at(hidden[scored], filled[rows] - truth[rows], logs)
+
+    def _hidden(self, count: int, trial: int) -> tuple[Array, Array]:
+        """What each sample hides in this trial, and which `count` of them are scored."""
+        hidden, holes = np.zeros_like(self.holes), self.holes & ~self.unseen
+        if not self.shape:
+            order = np.random.default_rng(0).permutation(len(holes))
+            scored = np.roll(order, -trial * count)[:count]
+            hidden[scored, :, 0, 0] = hidden_entries(holes[..., 0, 0], scored, trial)
+            return hidden & ~self.holes, scored
+        missing = np.where(self.blank, 1, holes.mean(axis=(1, 2, 3)))
+        plan = plan_hiding(missing, self.family, count, trial)
+        for each in plan:
+            hidden[each.sample] = hidden_pixels(each, holes[each.sample], holes[each.source])
+        return hidden & ~self.holes, np.array([e.sample for e in plan if e.is_scored], int)
+
+    def _validated_alone(self) -> Iterator[Errors]:
+        """Pixels that no image shows are inpainted, so others like them are, to compare."""
+        if not (self.shape and self.unseen.any()):
+            return
+        shown = np.flatnonzero(~self.blank)
+        for index in shown[evenly(len(shown), _SCORED // 2)].tolist():
+            hidden = hidden_pixels(Hiding(index, index, index, True), self.unseen, self.unseen)
+            truth, holes = self.filled[[index]], self.holes[[index]]
+            filled = truth.copy()
+            guess_unseen(filled.reshape(1, -1), (hidden | self.unseen).ravel(), self.shape)
+            yield Errors.at(hidden & ~holes, filled - truth, cues(filled, holes | hidden))
+
+
+def _neighbours(filled: Array, holes: Array) -> tuple[Array, Array]:
+    """For each sample, those whose detail is most like its own where it is seen."""
+    count = len(filled)
+    if count == 1:
+        return np.zeros((1, 1), int), np.zeros((1, 1))
+    if filled[0, 0].size > 1:
+        whole, holes = details(filled).reshape(count, -1), holes.all(axis=1).reshape(count, -1)
+    else:
+        whole, holes = filled.reshape(count, -1), holes.reshape(count, -1)
+    atoms, seen = unit_rows(whole), np.where(holes, np.nan, whole)
+    return nearest(seen, atoms, atoms, _NEIGHBOURS, same=True, mirrored=False)
+
+
+def _cues(filled: Array, holes: Array, neighbours: Array, rows: Array) -> Array:
+    """The cues of the samples `rows`, from their nearest neighbours at the same brightness."""
+    own, nearest_few = filled[rows][:, None], neighbours[rows, :_COMPARED]
+    donors = filled[nearest_few]
+    products, squares = (a.sum(axis=(2, 3, 4), keepdims=True) for a in (own * donors, donors**2))
+    differences = own - donors * (products / (squares + 1e-12))
+    comparison = Comparison(
+        differences.mean(axis=1),
+        (differences**2).mean(axis=1),
+        1 - holes[nearest_few].mean(axis=1, dtype=np.float32),
+    )
+    return cues(filled[rows], holes[rows], comparison)

@@ -1,0 +1,121 @@
+"""Samples with holes: all in memory, or large images that are read when they are needed."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from ssctv_cli.core.types import Array
+from ssctv_cli.core.units import as_images
+from ssctv_cli.core.wild import wild_values
+
+
+class Damaged(NamedTuple):
+    """An image as it was read. Images of one set may differ in size, bands and type."""
+
+    pixels: Array  # (h, w, bands) of any type of number; what lies in the holes is never used
+    holes: Array  # (h, w, 1), or (h, w, bands) where the bands differ; True is missing
+    gain: float = 1.0  # takes its values to the units of the set, where depths are mixed
+    wanted: Array | None = None  # the holes to fill, if the others are merely not to be trusted
+
+    @property
+    def to_fill(self) -> Array:
+        """The holes whose values the user is waiting for."""
+        return self.holes if self.wanted is None else self.wanted
+
+    def floats(self) -> Array:
+        """(h, w, bands) in the units of the set, with NaN in the holes."""
+        values = np.where(self.holes, np.float32("nan"), self.pixels)
+        return values if self.gain == 1 else values * float(self.gain)
+
+
+@dataclass(eq=False)
+class SampleSet:
+    """What `repair` takes."""
+
+    samples: Array  # (n, d), (n, h, w) or (n, h, w, bands) floats, with NaN where missing
+    times: Array | None = None  # of each sample, in days if they are dates
+    white: float | None = None  # the full scale, if the type has one
+    load: Callable[[int], Damaged] | None = None  # if given, `samples` are only small copies
+    wanted: Array | None = None  # as in `Damaged`, in the shape of `samples`
+
+    def damaged(self, index: int) -> Damaged:
+        """A sample at its own size."""
+        if self.load:
+            return self.load(index)
+        pixels = as_images(self.samples)[index]
+        wanted = None if self.wanted is None else as_images(self.wanted)[index]
+        return Damaged(pixels, np.isnan(pixels), wanted=wanted)
+
+    def planes(self, index: int) -> Array:
+        """An image as (bands, h, w), or a vector as it is, in float32 with NaN in its holes."""
+        if self.samples.ndim == 2:
+            return self.samples[index].astype(np.float32)
+        return np.moveaxis(self.damaged(index).floats(), 2, 0).astype(np.float32, order="C")
+
+    def wild(self) -> Array:
+        """Which of the `samples`' values lie far from all others."""
+        return wild_values(self.samples, are_images=self.samples.ndim > 2)
+
+    def tame(self) -> "SampleSet":
+        """The set with its wild values as holes that are not to be filled."""
+        return self._distrusting(wild) if (wild := self.wild()).any() else self._copy()
+
+    def subset(self, indices: Array) -> "SampleSet":
+        """Some of the samples."""
+        times, wanted = (None if a is None else a[indices] for a in (self.times, self.wanted))
+        load = self.load
+        some = (lambda index: load(int(indices[index]))) if load else None
+        return SampleSet(self.samples[indices], times, self.white, some, wanted)
+
+    def with_zeros(self, bands: Array) -> "SampleSet":
+        """The set with zeros, which count as seen, in the bands or columns that this mask picks."""
+        load = self.load
+
+        def zeroed(index: int) -> Damaged:
+            assert load
+            image = load(index)
+            pixels = np.where(bands, np.zeros(1, image.pixels.dtype), image.pixels)
+            return Damaged(pixels, image.holes & ~bands, image.gain, image.to_fill & ~bands)
+
+        wanted = None if self.wanted is None else self.wanted & ~bands
+        samples = np.where(bands, 0, self.samples)
+        return SampleSet(samples, self.times, self.white, zeroed if load else None, wanted)
+
+    def without_rims(self, widths: Array) -> "SampleSet":
+        """The set with `widths[i]` pixels around the holes of image i not to be trusted."""
+        if not (load := self.load):
+            holes = np.isnan(as_images(self.samples))
+            for index in np.flatnonzero(widths):
+                holes[index] = grown(holes[index], widths[index])
+            return self._distrusting(holes.reshape(self.samples.shape))
+
+        def widened(index: int) -> Damaged:
+            image = load(index)
+            return image._replace(holes=grown(image.holes, widths[index]), wanted=image.to_fill)
+
+        return replace(self._copy(), load=widened)
+
+    def _distrusting(self, where: Array) -> "SampleSet":
+        wanted = np.isnan(self.samples) if self.wanted is None else self.wanted
+        return replace(self._copy(), samples=np.where(where, np.nan, self.samples), wanted=wanted)
+
+    def _copy(self) -> "SampleSet":
+        """A plain set, whatever else a subclass holds."""
+        return SampleSet(self.samples, self.times, self.white, self.load, self.wanted)
+
+
+def depths(holes: Array) -> Array:
+    """For each pixel of an (h, w) mask, its distance from the nearest that is not marked."""
+    distances = cv2.distanceTransform(holes.astype(np.uint8), cv2.DIST_L2, 5)
+    return np.minimum(distances, max(holes.shape))
+
+
+def grown(holes: Array, width: float) -> Array:
+    """(h, w, bands) holes, with the pixels that lie within `width` of them."""
+    if not width:
+        return holes
+    bands = np.moveaxis(holes, 2, 0)
+    return np.dstack([(depths(~band) < width + 0.5) & band.any() for band in bands])
