@@ -3,7 +3,10 @@
 import atexit
 import gc
 import logging
+import os
+import sys
 from importlib import import_module
+from io import TextIOWrapper
 from pathlib import Path
 from pkgutil import iter_modules
 from typing import Any
@@ -48,5 +51,8 @@ def main() -> None:
     # The collector's passes over the libraries' objects would take a quarter of a short run.
     gc.set_threshold(200_000)
     atexit.register(gc.freeze)
+    if isinstance(sys.stdout, TextIOWrapper):  # its code page may lack a letter of a file's name
+        sys.stdout.reconfigure(errors="backslashreplace")
+    os.environ.setdefault("HDF5_USE_FILE_LOCKING", "FALSE")  # not every file system has locks
     logging.basicConfig(format="%(message)s", force=True)
     logging.getLogger("ssctv_cli").setLevel(logging.INFO)

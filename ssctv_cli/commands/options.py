@@ -89,9 +89,7 @@ reading = _together(
         type=click.Choice(["keep", "skip"], case_sensitive=False),
         help="For a table's rows that may be totals.",
     ),
-    click.option(
-        "--alpha/--no-alpha", default=None, help="Whether an array's fourth band is transparency."
-    ),
+    click.option("--alpha/--no-alpha", default=None, help="Whether a fourth band is transparency."),
 )
 repairing = _together(
     click.option(

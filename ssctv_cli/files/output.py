@@ -4,6 +4,7 @@ A command locks its output folder and writes into a hidden folder inside it. The
 checked before and after that, and then the new results take the place of the old.
 """
 
+import errno
 import logging
 import os
 import shutil
@@ -15,11 +16,12 @@ from itertools import count
 from pathlib import Path
 
 from ssctv_cli.errors import InputError
-from ssctv_cli.files.atomic import exchange
+from ssctv_cli.files.atomic import exchange, naming_full_disk
 from ssctv_cli.files.manifest import MANIFEST, Manifest, Stamp, Stamps, has_stamp, stamps_of
 
 LOCK, STAGING = ".ssctv-lock", ".ssctv-staging"
 EARLIER = "earlier"  # the subfolder that takes the results of other inputs
+_NO_LOCKS = {errno.ENOSYS, errno.ENOLCK, errno.ENOTSUP, errno.EOPNOTSUPP, errno.EINVAL}
 log = logging.getLogger(__name__)
 
 
@@ -44,9 +46,10 @@ def staged_results(
         try:
             results.check(Manifest.read(out), {*names})
             results.new.mkdir(parents=True)
-            yield results.new
-            with ThreadPoolExecutor(1) as thread:  # Ctrl-C reaches only the main thread
-                thread.submit(results.publish).result()
+            with naming_full_disk(out):
+                yield results.new
+                with ThreadPoolExecutor(1) as thread:  # Ctrl-C reaches only the main thread
+                    thread.submit(results.publish).result()
         finally:
             results.clear_up()
 
@@ -65,12 +68,16 @@ def _locked(out: Path) -> Iterator[None]:
 
     created = [folder for folder in (out, *out.parents) if not folder.exists()]
     out.mkdir(parents=True, exist_ok=True)
-    lock = FileLock(out / LOCK)
+    lock = FileLock(out / LOCK, fallback_to_soft=False)  # a soft lock would outlive a kill
     try:
         lock.acquire(blocking=False)
     except Timeout:
         log.warning("Waiting for another run that writes to %s", out)
         lock.acquire()
+    except OSError as error:
+        if error.errno not in _NO_LOCKS:
+            raise
+        log.warning("%s cannot be locked, so let no other run write there meanwhile", out)
     try:
         yield
     finally:

@@ -17,8 +17,10 @@ def csv_text(table: Any) -> str:
     for row in zip(*columns, strict=True):
         cells = list(map(_cell, row))
         # Before Python 3.13, a carriage return alone is not quoted.
-        quoting = csv.QUOTE_ALL if any("\r" in cell for cell in cells) else csv.QUOTE_MINIMAL
-        csv.writer(text, lineterminator="\n", quoting=quoting).writerow(cells)
+        has_return = any("\r" in cell for cell in cells)
+        csv.writer(
+            text, lineterminator="\n", quoting=csv.QUOTE_ALL if has_return else csv.QUOTE_MINIMAL
+        ).writerow(cells)
     return text.getvalue()
 
 

@@ -20,7 +20,14 @@ from ssctv_cli.files.images.picture import Picture
 from ssctv_cli.files.images.pictures import LOSSLESS, TRANSPARENT
 from ssctv_cli.inputs.collection import Collection, Comparison, Reading
 from ssctv_cli.inputs.holes import resampled
-from ssctv_cli.inputs.marking import NAN, cut_out, declared_holes, filled, has_blurred_value
+from ssctv_cli.inputs.marking import (
+    NAN,
+    cut_out,
+    declared_holes,
+    filled,
+    has_blurred_value,
+    with_alpha_settled,
+)
 from ssctv_cli.inputs.pages import Page, page_writer
 from ssctv_cli.inputs.progress import CORES, each
 from ssctv_cli.inputs.small_copies import HoledImage, SmallCopy, stacked, typical_size
@@ -38,6 +45,7 @@ class ImageFiles(Collection):
 
     def __init__(self, pages: list[Page], skipped: list[str], reading: Reading) -> None:
         self.pages, self.skipped, self.holes = pages, skipped, reading.holes
+        self._is_alpha = reading.alpha
         self.names = [page.name for page in pages]
         folders = [name.rpartition("/")[0] or "." for name in self.names]
         self.labels = np.array(folders) if len(set(folders)) > 1 else None
@@ -159,7 +167,7 @@ class ImageFiles(Collection):
         return image if self._added is None else image._replace(found=self._added[index])
 
     def _read(self, index: int) -> HoledImage:
-        picture = self.pages[index].read()
+        picture = with_alpha_settled(self.pages[index].read(), self._is_alpha, self.names[index])
         pixels, size = picture.pixels, picture.pixels.shape[:2]
         mask = self.holes.for_image(self.names, index, size)
         given = declared_holes(picture)

@@ -10,6 +10,7 @@ import cv2
 import numpy as np
 
 from ssctv_cli.core.types import Array
+from ssctv_cli.errors import InputError
 from ssctv_cli.files.images.picture import Picture, full_scale
 
 NAN = np.float32("nan")  # which makes floats of integers, but no wider than needed
@@ -25,8 +26,7 @@ def has_value(pixels: Array, value: tuple[float, ...]) -> Array:
     One number is a colour if there are three bands and a colour can have it: 0 is then black,
     and the zeros in pure red are no holes.
     """
-    with np.errstate(over="ignore"):
-        equal = pixels == np.array(value, pixels.dtype if pixels.dtype.kind == "f" else float)
+    equal = _equal(pixels, value)
     is_shade = pixels.shape[-1] == 3 and (pixels.dtype.kind == "u" or 0 <= value[0] <= 255)
     if len(value) == 1 and not is_shade:
         return equal
@@ -44,6 +44,22 @@ def has_blurred_value(pixels: Array, value: tuple[float, ...]) -> Array:
     return grown(grown(solid, _RIPPLE_REACH) & (distance <= _RIPPLE), _BLEED)[..., None]
 
 
+def with_alpha_settled(picture: Picture, is_alpha: bool | None, name: str) -> Picture:
+    """GDAL declares the fourth of four 8-bit bands alpha, even if it is near infrared."""
+    alpha = picture.alpha
+    if alpha is None or is_alpha:
+        return picture
+    if is_alpha is False:
+        pixels = np.dstack([picture.pixels, alpha.astype(picture.pixels.dtype)])
+        return replace(picture, pixels=pixels, alpha=None)
+    if "tiff" in picture.metadata and np.count_nonzero(alpha) > 2 * (alpha >= picture.white).sum():
+        raise InputError(
+            f"{name} declares an alpha band, but most of its values lie between clear and opaque; "
+            "give --no-alpha if it is data, such as near infrared, or else --alpha"
+        )
+    return picture
+
+
 def declared_holes(picture: Picture) -> Array:
     """What the file itself marks: whatever is not fully opaque, is NaN, or is its no-data value."""
     pixels, alpha = picture.pixels, picture.alpha
@@ -51,7 +67,9 @@ def declared_holes(picture: Picture) -> Array:
     holes = holes[..., None]
     if pixels.dtype.kind == "f":
         holes = holes | np.isnan(pixels)
-    return holes if picture.no_data is None else holes | has_value(pixels, (picture.no_data,))
+    if picture.hidden is not None:
+        holes = holes | picture.hidden
+    return holes if picture.no_data is None else holes | _equal(pixels, (picture.no_data,))
 
 
 def filled(picture: Picture, holes: Array, values: Array) -> Picture:
@@ -69,7 +87,7 @@ def filled(picture: Picture, holes: Array, values: Array) -> Picture:
         if (gap := picture.no_data) is not None and least <= gap <= most:  # would read as a hole
             values = np.where(values == gap, int(gap + 1 if gap < most else gap - 1), values)
     pixels.reshape(-1, width)[where] = values
-    return replace(picture, pixels=pixels, alpha=None)
+    return replace(picture, pixels=pixels, alpha=None, hidden=None)
 
 
 def cut_out(picture: Picture, holes: Array) -> Picture:
@@ -80,3 +98,8 @@ def cut_out(picture: Picture, holes: Array) -> Picture:
     seen = ~holes.max(axis=2)
     alpha = seen * pixels.dtype.type(full_scale(pixels))
     return replace(picture, pixels=pixels * seen[..., None], alpha=alpha)
+
+
+def _equal(pixels: Array, value: tuple[float, ...]) -> Array:
+    with np.errstate(over="ignore"):
+        return pixels == np.array(value, pixels.dtype if pixels.dtype.kind == "f" else float)

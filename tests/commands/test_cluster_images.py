@@ -179,7 +179,7 @@ def test_every_method_on_request(cluster, tmp_path, method):
             ["7.png", "truncated"],
         ),
         (lambda p: (p / "in/7.png").write_text("<html>"), ["7.png", "not an image"]),
-        (lambda p: Image.new("1", (12000, 12000)).save(p / "in/7.png"), ["7.png", "bomb"]),
+        (lambda p: Image.new("1", (16000, 16000)).save(p / "in/7.png"), ["7.png", "limit"]),
         (lambda p: [f.unlink() for f in (p / "in").iterdir()], ["no images"]),
         (lambda p: [f.unlink() for f in sorted((p / "in").iterdir())[2:]], ["3 clusters of 2"]),
     ],

@@ -1,4 +1,7 @@
+import csv
+import errno
 import hashlib
+import io
 import json
 import os
 import shutil
@@ -8,10 +11,14 @@ from itertools import count
 from pathlib import Path
 
 import pytest
+from click.testing import CliRunner
 
+from samples import balls, write_images
+from ssctv_cli.commands.main import main
 from ssctv_cli.errors import InputError
 from ssctv_cli.files.manifest import MANIFEST
 from ssctv_cli.files.output import results_in, staged_results
+from ssctv_cli.files.spreadsheet import csv_text
 
 OLD = {"labels.csv": "old", "restored/a.png": "old", "restored/sub/b.png": "old", "gone/c": "old"}
 NEW = {"labels.csv": "new", "restored/a.png": "new", "restored/d.png": "new", "page.html": "new"}
@@ -191,3 +198,33 @@ def test_a_newer_format_is_refused(out):
     put(out, {MANIFEST: json.dumps({"format": 99, "files": {}})})
     with pytest.raises(InputError, match="newer ssctv"):
         write(out, NEW)
+
+
+@pytest.mark.parametrize("code", [errno.ENOLCK, errno.ENOSYS, errno.EOPNOTSUPP])
+def test_a_file_system_without_locks(tmp_path, monkeypatch, code):
+    def refuse(*_):
+        raise OSError(code, "no locks")
+
+    monkeypatch.setattr("fcntl.flock", refuse)
+    with staged_results(tmp_path / "out", "repair") as staging:
+        (staging / "a.txt").write_text("new")
+    assert sorted(path.name for path in (tmp_path / "out").iterdir()) == [MANIFEST, "a.txt"]
+
+
+def test_a_full_disk_is_named(tmp_path):
+    with pytest.raises(OSError, match=r"no space.*out"), staged_results(tmp_path / "out", "repair"):
+        raise OSError(errno.ENOSPC, "No space left on device")
+    assert not (tmp_path / "out").exists()
+
+
+def test_a_carriage_return_stays_in_its_cell():
+    rows = csv.reader(io.StringIO(csv_text({"name": ["a\rb"], "n": [1]}), newline=""))
+    assert list(rows) == [["name", "n"], ["a\rb", "1"]]
+
+
+def test_a_name_that_the_console_cannot_print(tmp_path):
+    write_images(tmp_path / "in", balls(per_class=2)[0])
+    (tmp_path / "in/\u8bf4.txt").touch()
+    arguments = ["cluster", str(tmp_path / "in"), "--no-repair", "--out", str(tmp_path / "out")]
+    result = CliRunner(charset="cp1252").invoke(main, arguments, catch_exceptions=False)
+    assert r"\u8bf4.txt" in result.stdout

@@ -1,7 +1,6 @@
 """JPEG, WebP, GIF, BMP and PBM, through Pillow."""
 
 import struct
-import warnings
 import zlib
 from io import BytesIO
 
@@ -10,6 +9,7 @@ from PIL import Image
 
 from ssctv_cli.files.images import png
 from ssctv_cli.files.images.picture import (
+    MAX_PIXELS,
     Picture,
     check_extent,
     upright,
@@ -18,7 +18,7 @@ from ssctv_cli.files.images.picture import (
 
 _FORMATS = ("JPEG", "BMP", "PPM", "GIF", "WEBP")
 _INCHES_A_METRE = 1 / 0.0254
-warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)  # check_extent rules
+Image.MAX_IMAGE_PIXELS = MAX_PIXELS
 
 
 def decode(raw: bytes) -> Picture:

@@ -1,9 +1,10 @@
 """The image files of a folder or a zip."""
 
+import logging
 import os
 from collections import Counter
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import lru_cache, partial
 from io import BytesIO
 from pathlib import Path
@@ -11,15 +12,19 @@ from typing import BinaryIO
 
 from natsort import natsort_keygen, ns
 
-from ssctv_cli.errors import InputError
+from ssctv_cli.errors import InputError, listing
 from ssctv_cli.files.archives import open_zip
 from ssctv_cli.files.output import results_in
 
 TIFF_SUFFIXES = {".tif", ".tiff"}
 NETPBM_SUFFIXES = {".pgm", ".ppm", ".pnm"}
 IMAGE_SUFFIXES = {".png", ".jpg", ".jpeg", ".jfif", ".bmp", ".gif", ".webp", ".pbm"}
-IMAGE_SUFFIXES |= TIFF_SUFFIXES | NETPBM_SUFFIXES
+_UNSUPPORTED = {".heic", ".heif", ".avif", ".jxl", ".jp2", ".dng", ".cr2", ".cr3", ".nef", ".arw"}
+IMAGE_SUFFIXES |= TIFF_SUFFIXES | NETPBM_SUFFIXES | _UNSUPPORTED
+NOT_SUPPORTED = "is not a supported format; convert it to PNG, JPEG or TIFF"
+_SIDECARS = (".msk", ".aux.xml")  # where GDAL may keep a TIFF's mask and its no-data value
 _natural = natsort_keygen(alg=ns.IGNORECASE)
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -28,6 +33,7 @@ class Entry:
 
     name: str  # relative to the folder, with forward slashes
     open: Callable[[], BinaryIO]
+    sidecars: dict[str, "Entry"] = field(default_factory=dict)  # by what they add to the name
 
 
 def file_entry(path: str | Path, name: str) -> Entry:
@@ -51,14 +57,32 @@ def list_images(path: Path, leave_out: Iterable[Path] = ()) -> tuple[list[Entry]
 
     An image file is a list of one.
     """
-    if not is_listing(path):
-        return [file_entry(path, path.name)], []
-    entries = _walk(path, leave_out) if path.is_dir() else _members(path)
-    entries.sort(key=lambda entry: _natural_order(entry.name))
-    images = [entry for entry in entries if _is_image(entry.name)]
+    if is_listing(path):
+        entries = _walk(path, leave_out) if path.is_dir() else _members(path)
+    else:
+        paths = [path, *filter(Path.exists, (Path(f"{path}{end}") for end in _SIDECARS))]
+        entries = [file_entry(each, each.name) for each in paths]
+    by_name = {entry.name: entry for entry in entries}
+    images, skipped = [], []
+    for entry in sorted(entries, key=lambda entry: _natural_order(entry.name)):
+        end = next((end for end in _SIDECARS if entry.name.endswith(end)), "")
+        owner = entry.name.removesuffix(end)
+        if end and owner in by_name and suffix(owner) in TIFF_SUFFIXES:
+            by_name[owner].sidecars[end] = entry
+        elif (entry.name == path.name or _is_image(entry.name)) and suffix(
+            entry.name
+        ) not in _UNSUPPORTED:
+            images.append(entry)
+        else:
+            skipped.append(entry.name)
+    if unread := [name for name in skipped if _is_image(name)]:
+        problem = f"{listing(unread, 3)}: {suffix(unread[0])[1:].upper()} {NOT_SUPPORTED}"
+        if not images:
+            raise InputError(problem)
+        log.warning("Skipped %s", problem)
     if not images:
         raise InputError(f"{path} holds no images (PNG, JPEG, TIFF, BMP, PGM, GIF or WebP)")
-    return images, [entry.name for entry in entries if not _is_image(entry.name)]
+    return images, skipped
 
 
 def _natural_order(name: str) -> tuple[object, ...]:

@@ -7,8 +7,8 @@ import numpy as np
 
 from ssctv_cli.core.types import Array
 
-MAX_PIXELS = 120_000_000
-MAX_VALUES = 4 * MAX_PIXELS
+MAX_PIXELS = 250_000_000  # a Sentinel-2 tile has 121 million, and the largest phone photos 200
+MAX_VALUES = 2_000_000_000  # all 13 bands of such a tile
 
 
 @dataclass(frozen=True)
@@ -21,6 +21,7 @@ class Picture:
     no_data: float | None = None  # the value that stands for "missing"
     is_lossy: bool = False
     metadata: dict[str, Any] = field(default_factory=dict)  # by format, to be written back
+    hidden: Array | None = None  # (h, w, 1 or bands): what a TIFF's mask page or mask file hides
 
 
 def full_scale(pixels: Array) -> float:
@@ -40,7 +41,8 @@ def check_extent(height: int, width: int, bands: int = 1) -> None:
     """Refuse, before decoding it, an image that would fill the memory."""
     if height * width > MAX_PIXELS or height * width * bands > MAX_VALUES:
         raise ValueError(
-            f"over {MAX_PIXELS:,} pixels or {MAX_VALUES:,} values: a decompression bomb?"
+            f"it has {height:,} x {width:,} pixels in {bands} band(s); the limit is "
+            f"{MAX_PIXELS:,} pixels, and {MAX_VALUES:,} values in all bands together"
         )
 
 

@@ -12,7 +12,13 @@ from PIL import Image, UnidentifiedImageError
 from ssctv_cli.errors import InputError
 from ssctv_cli.files.archives import DAMAGED_ARCHIVE
 from ssctv_cli.files.images import common, netpbm, png, tiff
-from ssctv_cli.files.images.listing import NETPBM_SUFFIXES, TIFF_SUFFIXES, Entry, suffix
+from ssctv_cli.files.images.listing import (
+    NETPBM_SUFFIXES,
+    NOT_SUPPORTED,
+    TIFF_SUFFIXES,
+    Entry,
+    suffix,
+)
 from ssctv_cli.files.images.picture import Picture
 
 _ENCODERS: dict[str, Callable[[Picture], bytes]] = {".png": png.encode, ".bmp": common.encode_bmp}
@@ -41,12 +47,14 @@ def read_picture(entry: Entry, place: tiff.Place | None = None) -> Picture:
     """Decode a file, or one of its pages. Its first bytes tell the format, not its name."""
     with _naming(entry), entry.open() as stream:
         if place:
-            return tiff.decode(stream, place)
+            return tiff.with_sidecars(tiff.decode(stream, place), entry.sidecars)
         raw = stream.read()
         if raw.startswith(png.SIGNATURE):
             return png.decode(raw)
         if raw.startswith(netpbm.SIGNATURES):
             return netpbm.decode(raw)
+        if raw[4:8] == b"ftyp":
+            raise ValueError(f"it is HEIC or AVIF, which {NOT_SUPPORTED}")
         if not raw.startswith(tiff.SIGNATURES):
             return common.decode(raw)
         stream.seek(0)

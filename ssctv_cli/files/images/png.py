@@ -1,5 +1,6 @@
 """PNG of any depth and layout. Pillow would cut 16-bit colour to 8 bits, so libpng decodes it."""
 
+import logging
 import re
 import struct
 import zlib
@@ -7,6 +8,7 @@ from collections.abc import Iterator
 
 import imagecodecs
 import numpy as np
+from PIL import ExifTags, Image
 
 from ssctv_cli.files.images.picture import (
     Picture,
@@ -19,10 +21,11 @@ SIGNATURE = b"\x89PNG\r\n\x1a\n"
 _HEADER_END = 33
 _PIXEL_CHUNKS = {b"IHDR", b"PLTE", b"tRNS", b"IDAT", b"IEND"}
 _KEPT_CHUNKS = {b"iCCP", b"sRGB", b"gAMA", b"cHRM", b"cICP", b"pHYs", b"tEXt", b"zTXt", b"iTXt"}
-# Tag 274, of one short number, up to that number's low byte; in either byte order.
-_ORIENTATION_ENTRY = re.compile(rb"\x01\x12\0\x03\0\0\0\x01\0|\x12\x01\x03\0\x01\0\0\0")
+# Text with copies of the camera's metadata, and so of its thumbnail and orientation.
+_OUTDATED_TEXT = re.compile(rb"XML:com\.adobe\.xmp|Raw profile type|exif[:\0]|tiff:", re.IGNORECASE)
 # Several times as fast as zlib's default, and on photos hardly larger.
 _FAST = {"strategy": imagecodecs.PNG.STRATEGY.RLE, "filter": imagecodecs.PNG.FILTER.UP}
+log = logging.getLogger(__name__)
 
 
 def decode(raw: bytes) -> Picture:
@@ -33,7 +36,7 @@ def decode(raw: bytes) -> Picture:
     for kind, whole in _chunks(raw):
         if kind in _PIXEL_CHUNKS:
             essential.append(whole)
-        elif kind in _KEPT_CHUNKS:
+        elif kind in _KEPT_CHUNKS and not _OUTDATED_TEXT.match(whole, 8):
             kept.append(whole)
         elif kind == b"eXIf":
             orientation, exif = upright_exif(whole[8:-4])
@@ -58,15 +61,22 @@ def chunk(kind: bytes, data: bytes) -> bytes:
     return len(data).to_bytes(4) + kind + data + zlib.crc32(kind + data).to_bytes(4)
 
 
-def upright_exif(exif: bytes) -> tuple[int, bytes]:
-    """The orientation in an EXIF block, and the block as a chunk that says "upright".
+def upright_exif(block: bytes) -> tuple[int, bytes]:
+    """The orientation in an EXIF block, and the rest of the block as a chunk.
 
-    That one byte is changed in place, since makers' notes do not survive being written anew.
+    Pillow does not write the thumbnail. The maker's note goes too, since it may hold a preview.
     """
-    block, orientation = bytearray(exif.removeprefix(b"Exif\0\0")), 1
-    if entry := _ORIENTATION_ENTRY.search(block):
-        orientation, block[entry.end()] = block[entry.end()], 1
-    return orientation, chunk(b"eXIf", bytes(block))
+    exif, orientation = Image.Exif(), 1
+    try:
+        exif.load(block)
+        orientation = exif.pop(ExifTags.Base.Orientation, 1)
+        exif.pop(ExifTags.Base.XMLPacket, None)
+        if ExifTags.IFD.Exif in exif:
+            exif.get_ifd(ExifTags.IFD.Exif).pop(ExifTags.IFD.MakerNote, None)
+        return orientation, chunk(b"eXIf", exif.tobytes().removeprefix(b"Exif\0\0"))
+    except (SyntaxError, ValueError, TypeError, LookupError, OSError, struct.error) as error:
+        log.warning("A damaged EXIF block is not kept: %s", error)
+        return orientation, b""
 
 
 def _chunks(raw: bytes) -> Iterator[tuple[bytes, bytes]]:

@@ -1,25 +1,33 @@
 """TIFF: stacks of pages, any depth, any number of bands, and tags such as GeoTIFF's."""
 
 import logging
+import re
 from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple
+from xml.etree import ElementTree
 
+import imagecodecs
 import numpy as np
 from PIL.TiffImagePlugin import TiffImageFile
 from tifffile import COMPRESSION, PHOTOMETRIC, RESUNIT, TIFF, TiffFile, TiffPage, TiffWriter
 
 from ssctv_cli.core.types import Array
+from ssctv_cli.files.images.listing import Entry
 from ssctv_cli.files.images.picture import Picture, check_extent, upright
 
 SIGNATURES = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
 _ALPHA_KINDS = (1, 2)  # of an extra sample; the other kind, 0, is data
-_ORIENTATION, _PROFILE, _NO_DATA = 274, 34675, 42113
+_ORIENTATION, _PROFILE, _GDAL_METADATA, _NO_DATA = 274, 34675, 42112, 42113
 _RECODED = (PHOTOMETRIC.PALETTE, PHOTOMETRIC.MINISWHITE)  # stored values are not those shown
 _JPEG = (COMPRESSION.JPEG, COMPRESSION.OJPEG, COMPRESSION.JPEG_LOSSY)
 # Tags that tell how the old file was stored, or point into it; 512 to 532 are those of JPEG.
 _STORAGE_TAGS = {254, 255, 280, 281, 292, 293, 297, 320, 332, 340, 341, 347, 50674}
-_DROPPED_TAGS = {*TIFF.TAG_FILTERED, *_STORAGE_TAGS, *range(512, 533), _ORIENTATION}
+# XMP and Photoshop's tags hold the orientation again, thumbnails, and layers.
+_OUTDATED_TAGS = {_ORIENTATION, 700, 34377, 37724}
+_DROPPED_TAGS = {*TIFF.TAG_FILTERED, *_STORAGE_TAGS, *range(512, 533), *_OUTDATED_TAGS}
+_STATISTIC = re.compile(r'\s*<Item name="STATISTICS_.*?</Item>')
 _WRITER_ARGUMENTS = {270: "description", 296: "resolutionunit", 305: "software"}
 _RESOLUTION = (282, 283)
 _MAX_CLASSIC_BYTES = 2**31  # of pixels; past 4 GiB, a file must be a BigTIFF
@@ -33,7 +41,8 @@ class Place(NamedTuple):
     number: int
     offset: int
     layer: int = 0  # in a page that is a volume
-    mask_offset: int | None = None  # of the page that holds its transparency
+    mask_offset: int | None = None  # of the page that holds its mask
+    shift: int = 0  # bytes from the page's own pixels, in a stack with one header for all frames
 
 
 def places(stream: BinaryIO) -> list[Place]:
@@ -48,6 +57,8 @@ def places(stream: BinaryIO) -> list[Place]:
                 found[-1] = found[-1]._replace(mask_offset=page.offset)
             else:
                 found += [Place(index, page.offset, layer) for layer in range(page.imagedepth)]
+        if len(found) == 1 and (file.is_imagej or file.is_shaped or file.is_stk):
+            found = _frames_after(found[0], file) or found
         stated = (file.imagej_metadata or {}).get("images", 1)
         if stated > len(found) or _is_cut_off(file):
             raise ValueError(f"only {len(found)} of its pages are there: is it truncated?")
@@ -60,18 +71,34 @@ def decode(stream: BinaryIO, place: Place) -> Picture:
         page = _page_at(file, place.offset)
         check_extent(page.imagelength, page.imagewidth, page.samplesperpixel * page.imagedepth)
         pixels, white, alpha = _bands(page, place, stream)
-        if place.mask_offset:
-            shown = _page_at(file, place.mask_offset).asarray() != 0
-            alpha = np.where(shown, white if alpha is None else alpha, 0).astype(pixels.dtype)
+        hidden = _hidden(_page_at(file, place.mask_offset)) if place.mask_offset else None
         orientation = page.tags.valueof(_ORIENTATION, 1)
+        is_same_shape = alpha is None and orientation < 5
         return Picture(
             upright(pixels, orientation),
             white,
             None if alpha is None else upright(alpha, orientation),
             None if page.photometric in _RECODED else _no_data(page),
             page.compression in _JPEG or page.compression == COMPRESSION.WEBP,
-            {"tiff": _writer_arguments(page, is_same_shape=alpha is None and orientation < 5)},
+            {"tiff": _writer_arguments(page, is_same_shape)},
+            None if hidden is None else upright(hidden, orientation),
         )
+
+
+def with_sidecars(picture: Picture, sidecars: dict[str, Entry]) -> Picture:
+    """The picture with the mask and the no-data value that GDAL keeps in files beside it."""
+    if mask := sidecars.get(".msk"):
+        with mask.open() as stream, TiffFile(stream) as file:
+            if file.pages.first.shaped[2:4] != picture.pixels.shape[:2]:
+                raise ValueError(f"its mask {mask.name} has another size")
+            picture = replace(picture, hidden=_hidden(file.pages.first))
+    if notes := sidecars.get(".aux.xml"):
+        with notes.open() as stream:
+            stated = {item.text or "nan" for item in ElementTree.parse(stream).iter("NoDataValue")}
+        if len(stated) > 1:
+            raise ValueError(f"{notes.name} gives its bands different no-data values")
+        picture = replace(picture, no_data=float(*stated)) if stated else picture
+    return picture
 
 
 def write(path: Path, pictures: Iterable[Picture], count: int = 1) -> None:
@@ -84,6 +111,16 @@ def write(path: Path, pictures: Iterable[Picture], count: int = 1) -> None:
         _write_page(file, first)
         for picture in pages:
             _write_page(file, picture)
+
+
+def _frames_after(first: Place, file: TiffFile) -> list[Place]:
+    """ImageJ, MetaMorph and tifffile may store all frames of a stack behind its first header."""
+    page, series = file.pages.first, file.series[0]
+    if not series.is_truncated:
+        return []
+    if page.dataoffsets[0] + series.nbytes > file.filehandle.size:
+        raise ValueError("the file is truncated")
+    return [first._replace(shift=shift) for shift in range(0, series.nbytes, page.nbytes)]
 
 
 def _is_cut_off(file: TiffFile) -> bool:
@@ -104,6 +141,37 @@ def _no_data(page: TiffPage) -> float | None:
     return float(text.replace(",", ".")) if text else None
 
 
+def _hidden(mask: TiffPage) -> Array:
+    return _stored(mask, Place(0, mask.offset)) == 0
+
+
+def _stored(page: TiffPage, place: Place) -> Array:
+    """The page's (h, w, bands) values. As in GDAL, a tile that was never written is no-data."""
+    page.dataoffsets = tuple(offset + place.shift for offset in page.dataoffsets)
+    if (no_data := _no_data(page)) is not None:
+        with np.errstate(all="ignore"):
+            page.nodata = np.array(no_data).astype(page.dtype).item()
+    planes = page.asarray(squeeze=False, maxworkers=1)
+    if page.compression == COMPRESSION.LERC and planes.dtype.kind == "f":
+        _restore_nan(page, planes)
+    planes = np.moveaxis(planes[:, place.layer], 0, 2)
+    return planes.reshape(page.imagelength, page.imagewidth, -1)
+
+
+def _restore_nan(page: TiffPage, planes: Array) -> None:
+    """LERC keeps NaN as a mask for each strip or tile, which tifffile does not read."""
+    segments: Any = page.parent.filehandle.read_segments(page.dataoffsets, page.databytecounts)
+    for data, index in segments:
+        valid = imagecodecs.lerc_decode(data, masks=True)[1] if data else None
+        if valid is None:
+            continue
+        if valid.ndim > 2:
+            raise ValueError("LERC with NaN in only some bands needs INTERLEAVE=BAND to be read")
+        band, layer, top, left, _ = page.decode(None, index)[1]
+        part = planes[band, layer, top:, left:][: len(valid), : valid.shape[1]]
+        part[~valid[: len(part), : part.shape[1]]] = np.nan
+
+
 def _bands(page: TiffPage, place: Place, stream: BinaryIO) -> tuple[Array, float, Array | None]:
     """The page's (h, w, bands) pixels, their white, and their alpha."""
     colours = page.photometric
@@ -115,8 +183,7 @@ def _bands(page: TiffPage, place: Place, stream: BinaryIO) -> tuple[Array, float
         return np.asarray(image.convert("RGB")), 255.0, None
     if page.dtype is None or page.dtype.kind == "c":
         raise ValueError("its samples are not real numbers")
-    planes = page.asarray(squeeze=False, maxworkers=1)[:, place.layer]
-    pixels = np.moveaxis(planes, 0, 2).reshape(page.imagelength, page.imagewidth, -1)
+    pixels = _stored(page, place)
     pixels = pixels.astype(np.uint8) if pixels.dtype == bool else pixels
     bits = int(np.max(page.bitspersample))
     white = float(2**bits - 1) if pixels.dtype.kind == "u" else 1.0
@@ -151,17 +218,21 @@ def _writer_arguments(page: TiffPage, is_same_shape: bool) -> dict[str, Any]:
     arguments = {name: page.tags.valueof(code) for code, name in _WRITER_ARGUMENTS.items()}
     for name in ("description", "software"):  # only as bytes may text be more than ASCII
         arguments[name] = arguments[name].encode() if isinstance(arguments[name], str) else None
-    if page.is_shaped and not (is_same_shape and page.imagedepth == 1):
+    is_plain = is_same_shape and page.imagedepth == 1 and "truncated" not in page.description
+    if page.is_shaped and not is_plain:
         arguments["description"] = None  # tifffile's note of the array's shape would be wrong
     if arguments["resolutionunit"] not in tuple(RESUNIT):
         arguments["resolutionunit"] = None
     resolution = tuple(page.tags.valueof(code, (0, 0)) for code in _RESOLUTION)
+    tags = [tag.astuple() for tag in page.tags if tag.code not in {*dropped, _GDAL_METADATA}]
+    if isinstance(notes := page.tags.valueof(_GDAL_METADATA), str):
+        tags.append((_GDAL_METADATA, 2, 0, _STATISTIC.sub("", notes).encode(), True))
     return arguments | {
         "byteorder": page.parent.byteorder,  # that of the tags' packed values
         "photometric": page.photometric if is_grey else PHOTOMETRIC.RGB,
         "planarconfig": "separate" if page.planarconfig == 2 else "contig",
         "resolution": resolution if np.all(resolution) else None,
-        "extratags": [tag.astuple() for tag in page.tags if tag.code not in dropped],
+        "extratags": tags,
     }
 
 

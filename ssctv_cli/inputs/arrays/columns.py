@@ -129,7 +129,7 @@ def _sums_up(values: Array, others: pd.DataFrame) -> bool:
         margin = _ROUNDING * others.std().fillna(0).to_numpy()
         is_sum = np.isclose(others.sum(), values, 1e-3, margin)  # it adds up its terms' rounding
         is_mean = np.isclose(others.mean(), values, 1e-9, margin)
-    return np.count_nonzero(values * margin) > 1 and bool(is_sum.all() or is_mean.all())
+    return bool(np.count_nonzero(values * margin) > 1 and (is_sum.all() or is_mean.all()))
 
 
 def _data_columns(

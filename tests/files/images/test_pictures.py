@@ -9,9 +9,9 @@ import tifffile
 from PIL import Image, ImageOps, PngImagePlugin
 
 from ssctv_cli.errors import InputError
-from ssctv_cli.files.images import png
-from ssctv_cli.files.images.listing import file_entry
-from ssctv_cli.files.images.picture import Picture
+from ssctv_cli.files.images import png, tiff
+from ssctv_cli.files.images.listing import file_entry, list_images
+from ssctv_cli.files.images.picture import Picture, check_extent
 from ssctv_cli.files.images.pictures import page_places, read_picture, write_picture
 
 RNG = np.random.default_rng(0)
@@ -133,14 +133,14 @@ def test_tiff_colours_agree_with_pillow(tmp_path, mode, compression):
         assert picture.alpha is None or (picture.alpha == shown[..., 3]).all()
 
 
-def test_thumbnails_are_no_pages_and_a_mask_page_is_transparency(tmp_path):
+def test_thumbnails_are_no_pages_and_a_mask_page_hides(tmp_path):
     shown = RGB[..., 0] > 99
     with tifffile.TiffWriter(path := tmp_path / "a.tif") as file:
         file.write(RGB[::2, ::2], subfiletype=1, metadata=None)
         file.write(RGB, metadata=None)
         file.write(shown, subfiletype=4, photometric="mask", metadata=None)
     np.testing.assert_array_equal(read(path).pixels, RGB)
-    np.testing.assert_array_equal(read(path).alpha, 255 * shown)
+    np.testing.assert_array_equal(read(path).hidden[..., 0], ~shown)
 
 
 def test_a_stack_that_is_cut_off_is_refused(tmp_path):
@@ -172,3 +172,61 @@ def test_any_picture_that_was_read_can_be_written(tmp_path, name, shape, kind):
     pixels = np.random.default_rng(0).integers(white, size=shape, dtype=kind)
     write_picture(tmp_path / name, Picture(pixels, white))
     np.testing.assert_array_equal(read(tmp_path / name).pixels, pixels)
+
+
+@pytest.mark.parametrize("kind", [{"imagej": True}, {}])
+def test_a_stack_with_one_header_has_all_its_frames(tmp_path, kind):
+    frames = RNG.integers(999, size=(7, 6, 8), dtype=np.uint16)
+    tifffile.imwrite(path := tmp_path / "a.tif", frames, truncate=True, **kind)
+    entry = file_entry(path, "a.tif")
+    pictures = [read_picture(entry, place) for place in page_places(entry)]
+    np.testing.assert_array_equal([picture.pixels[..., 0] for picture in pictures], frames)
+    tiff.write(tmp_path / "copy.tif", pictures, len(pictures))
+    np.testing.assert_array_equal(tifffile.imread(tmp_path / "copy.tif"), frames)
+    path.write_bytes(path.read_bytes()[:-100])
+    with pytest.raises(InputError, match="truncated"):
+        page_places(entry)
+
+
+def test_the_thumbnail_neither_turns_the_image_nor_survives(tmp_path):
+    thumbnail = b"what was removed"
+    main = struct.pack("<IH HHI4s I", 8, 1, 271, 2, 4, b"Cam", 26)
+    second = struct.pack("<H" + "HHII" * 3 + "I", 3, 274, 3, 1, 6, 513, 4, 1, 68, 514, 4, 1, 16, 0)
+    exif = b"Exif\0\0II*\0" + main + second + thumbnail
+    Image.fromarray(RGB).save(path := tmp_path / "a.jpg", exif=exif)
+    assert read(path).pixels.shape == RGB.shape
+    copy = rewritten(path, ".png").read_bytes()
+    assert b"Cam" in copy and thumbnail not in copy
+
+
+@pytest.mark.parametrize("suffix", [".png", ".tif"])
+def test_an_orientation_in_xmp_is_not_applied_again(tmp_path, suffix):
+    (exif := Image.Exif())[274] = 6
+    exif[700] = xmp = b'<x tiff:Orientation="6"/>'
+    (text := PngImagePlugin.PngInfo()).add_itxt("XML:com.adobe.xmp", xmp.decode())
+    Image.fromarray(RGB).save(path := tmp_path / f"a{suffix}", exif=exif, pnginfo=text)
+    with Image.open(rewritten(path)) as copy:
+        np.testing.assert_array_equal(ImageOps.exif_transpose(copy), np.rot90(RGB, -1))
+
+
+def test_a_damaged_exif_block_does_not_stop_the_run(tmp_path):
+    Image.fromarray(RGB).save(path := tmp_path / "a.png", exif=b"Exif\0\0nonsense")
+    np.testing.assert_array_equal(read(rewritten(path)).pixels, RGB)
+
+
+def test_heic_is_named_as_unsupported(tmp_path, caplog):
+    (tmp_path / "a.HEIC").write_bytes(raw := b"\0\0\0\x18ftypheic\0\0\0\0mif1heic")
+    for path in (tmp_path, tmp_path / "a.HEIC"):
+        with pytest.raises(InputError, match="HEIC is not a supported format"):
+            list_images(path)
+    (tmp_path / "b.jpg").write_bytes(raw)
+    (misnamed,), skipped = list_images(tmp_path)
+    assert skipped == ["a.HEIC"] and "HEIC is not a supported format" in caplog.text
+    with pytest.raises(InputError, match="HEIC"):
+        read_picture(misnamed)
+
+
+def test_a_sentinel_2_tile_is_within_the_limits():
+    check_extent(10_980, 10_980, 13)
+    with pytest.raises(ValueError, match="20,000 x 20,000 pixels"):
+        check_extent(20_000, 20_000)
