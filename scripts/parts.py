@@ -19,7 +19,7 @@ from ssctv_cli.datasets.catalog import ImageSet, load_images
 from ssctv_cli.datasets.damage import Damage
 from ssctv_cli.datasets.protocol import ImageTrials, Problem
 from ssctv_cli.experiments.config import config_path, load_config
-from ssctv_cli.experiments.provenance import environment
+from ssctv_cli.experiments.results import environment
 
 DATA = Path(os.environ.get("SSCTV_DATA", "data")).resolve()
 CONFIGS = {"yaleb": "yale", "usps": "usps", "coil20": "coil"}

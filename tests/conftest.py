@@ -1,4 +1,5 @@
 import os
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -26,6 +27,7 @@ def offline(monkeypatch, tmp_path_factory):
     empty = tmp_path_factory.mktemp("offline")
     monkeypatch.setenv("SSCTV_MIRROR", str(empty))
     monkeypatch.setenv("SSCTV_DATA", str(empty / "data"))
+    monkeypatch.setattr(sys, "path", sys.path.copy())  # reading a config adds its folder
 
 
 @pytest.fixture(scope="session")

@@ -1,6 +1,5 @@
 """`ssctv run`, and the options that `export` and `score` share with it."""
 
-import sys
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -57,8 +56,7 @@ def run(
     """
     from ssctv_cli.experiments.cells import plan
     from ssctv_cli.experiments.config import TABLE1, load_configs
-    from ssctv_cli.experiments.provenance import environment
-    from ssctv_cli.experiments.results import open_results
+    from ssctv_cli.experiments.results import environment, open_results
     from ssctv_cli.experiments.runner import run_cells
     from ssctv_cli.inputs.progress import CORES
 
@@ -66,8 +64,6 @@ def run(
         raise click.UsageError("--prune goes by the configs' own methods, so it takes no --method")
     groups = (TABLE1 if n.lower() == "table1" and not Path(n).is_file() else [n] for n in configs)
     loaded = load_configs(tuple(name for group in groups for name in group), out, **flags)
-    # A config may name a method in a module of the user's, here or beside the config.
-    sys.path += [str(Path.cwd()), *(str(path.parent.resolve()) for path, _ in loaded)]
     cells = plan(loaded, data_dir)
     with open_results(out) as results:
         try:
@@ -77,4 +73,5 @@ def run(
             raise
         if prune:
             results.store.keep_methods({cell.variant.name for cell in cells})
-        publish(results, environment(), failures)
+        chosen = [[c.condition.damage, c.condition.spa] for c in cells if c.condition.is_summary]
+        publish(results, environment() | ({"summary": chosen[0]} if chosen else {}), failures)

@@ -39,7 +39,7 @@ def publish(
     from ssctv_cli.reports.experiments.write import write_reports
 
     with staged_results(results.folder, "table", keep_edits=True) as staging:
-        results.save(environment)
+        results.save(results.record() | (environment or {}))
         text = write_reports(results.trials(), staging)
     click.echo(text)
     click.echo(f"Wrote the tables and report.html to {results.folder}", err=True)

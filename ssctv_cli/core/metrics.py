@@ -1,6 +1,6 @@
 """Every score, defined once: how far a labelling, or a restoration, is from the truth.
 
-A new score is a function here and a line in `CLUSTERING_SCORES` or `RESTORATION_SCORES`.
+A new score is a function here, and a line in one of the tuples at the end.
 Each function imports its own library, so that naming the scores costs nothing.
 """
 
@@ -9,10 +9,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ssctv_cli.core.types import Array
+from ssctv_cli.core.types import Array, Matrix
 
 # SSIM's window and its two stabilising constants (Wang et al. 2004), as in scikit-image.
 _WINDOW, _C1, _C2 = 7, 0.01**2, 0.03**2
+_DENSE_EIGEN = 300  # up to this many samples, LAPACK is quicker than Lanczos
 
 
 @dataclass(frozen=True)
@@ -22,13 +23,14 @@ class Score:
     name: str
     label: str
     unit: str
-    higher_is_better: bool
+    higher_is_better: bool | None  # None where a score of the user's does not say
     decimals: int  # shown in tables
-    compute: Callable[..., float]
+    compute: Callable[..., float] = float
+    more_decimals: int = 2  # that trials.csv keeps
 
     def recorded(self, *arguments: object) -> float:
         """The score, with the digits that trials.csv keeps."""
-        return round(self.compute(*arguments), self.decimals + 2)
+        return round(self.compute(*arguments), self.decimals + self.more_decimals)
 
 
 def mistakes(truth: Array, labels: Array) -> Array:
@@ -63,14 +65,62 @@ def ari(truth: Array, labels: Array) -> float:
     return float(adjusted_rand_score(truth, labels))
 
 
+def subspace_error(truth: Array, coefficients: Matrix) -> float:
+    """The mean share of a row's l1 norm that lies on other classes, in percent (You et al. 2016).
+
+    A row of zeros expresses nothing, and counts as wholly wrong.
+    """
+    weights, classes = abs(coefficients), np.unique(truth, return_inverse=True)[1]
+    by_class = weights @ np.eye(classes.max() + 1, dtype=np.float32)[classes]
+    own, total = by_class[np.arange(len(classes)), classes], by_class.sum(axis=1)
+    return 100 * float(np.mean(1 - own / np.where(total > 0, total, 1), dtype=float))
+
+
+def connectivity(truth: Array, coefficients: Matrix) -> float:
+    """The least algebraic connectivity of a class in the graph |C| + |C|' (You et al. 2016).
+
+    That is the second eigenvalue of its normalised Laplacian: 0 if the class falls into parts.
+    """
+    from scipy.sparse import csr_array
+    from scipy.sparse.csgraph import connected_components, laplacian
+    from scipy.sparse.linalg import eigsh
+
+    def of_class(members: Array) -> float:
+        links = abs(csr_array(coefficients[np.ix_(members, members)], dtype=float))
+        graph = links + links.T
+        graph.eliminate_zeros()
+        if connected_components(graph)[0] > 1:
+            return 0.0
+        matrix = laplacian(graph, normed=True)
+        if len(members) <= _DENSE_EIGEN:
+            return float(np.linalg.eigvalsh(matrix.toarray())[1])
+        start = np.random.default_rng(0).random(len(members))
+        return float(eigsh(matrix.tocsr(), 2, which="SA", v0=start, tol=1e-6)[0].max())
+
+    classes = (np.flatnonzero(truth == label) for label in np.unique(truth))
+    return min((of_class(members) for members in classes if len(members) > 1), default=np.nan)
+
+
+def completion_error(original: Array, restored: Array, missing: Array) -> float:
+    """|restored - original| / |original| over the `missing` entries: 1 for a fill with zeros."""
+    true, errors = _in_holes(original, restored, missing)
+    return float(np.linalg.norm(errors) / np.linalg.norm(true)) if true.any() else float("nan")
+
+
+def _in_holes(original: Array, restored: Array, missing: Array) -> tuple[Array, Array]:
+    """The true values of the `missing` entries that have one, and their errors."""
+    true = original[missing].astype(float)
+    known = ~np.isnan(true)
+    return true[known], (true - restored[missing])[known]
+
+
 def psnr(original: Array, restored: Array, missing: Array, peak: float) -> float:
     """10 log10(peak^2 / mean squared error) in dB, over the `missing` entries.
 
     Entries that the original lacks too are left out. The result is NaN if none remain, or if
     `restored` leaves one of them unfilled.
     """
-    errors = original[missing].astype(float) - restored[missing]
-    errors = errors[~np.isnan(original[missing])]
+    errors = _in_holes(original, restored, missing)[1]
     if not errors.size:
         return float("nan")
     error = np.mean(errors**2)
@@ -116,9 +166,16 @@ CLUSTERING_SCORES = (
     Score("nmi", "NMI", "", higher_is_better=True, decimals=3, compute=nmi),
     Score("ari", "ARI", "", higher_is_better=True, decimals=3, compute=ari),
 )
+# compute(truth, coefficients)
+COEFFICIENT_SCORES = (
+    Score("subspace_error", "Subspace-preserving error", "%", False, 2, subspace_error),
+    Score("connectivity", "Connectivity", "", True, 3, connectivity),
+)
+# compute(original, restored, missing). Exact completion shows only in the later decimals.
+COMPLETION = Score("completion_error", "Completion error", "", False, 3, completion_error, 5)
 # compute(original, restored, missing, peak)
-RESTORATION_SCORES = (
+IMAGE_SCORES = (
     Score("psnr", "PSNR", "dB", higher_is_better=True, decimals=2, compute=psnr),
     Score("ssim", "SSIM", "", higher_is_better=True, decimals=3, compute=ssim),
 )
-SCORES = {score.name: score for score in CLUSTERING_SCORES + RESTORATION_SCORES}
+SCORES = {s.name: s for s in (*CLUSTERING_SCORES, *IMAGE_SCORES, COMPLETION, *COEFFICIENT_SCORES)}

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from ssctv_cli.core.types import Array
-from ssctv_cli.datasets.sources import digits, faces, motion, objects
+from ssctv_cli.datasets.sources import faces, motion, objects
 from ssctv_cli.datasets.sources.source import Content
 from ssctv_cli.errors import InputError, unknown
 from ssctv_cli.files.images.listing import list_images
@@ -15,7 +15,7 @@ from ssctv_cli.files.saved_arrays import load_arrays
 
 SOURCES = {
     "yaleb": faces.YALE_B,
-    "usps": digits.USPS,
+    "usps": objects.USPS,
     "coil20": objects.COIL20,
     "orl": faces.ORL,
     "umist": faces.UMIST,
@@ -23,14 +23,20 @@ SOURCES = {
     "ar": faces.AR,
     "ar-sunglasses": faces.AR_SUNGLASSES,
     "ar-scarf": faces.AR_SCARF,
-    "mnist": digits.MNIST,
-    "fashion": digits.FASHION,
+    "mnist": objects.MNIST,
+    "fashion": objects.FASHION,
+    "yalea": faces.YALE_A,
+    "jaffe": faces.JAFFE,
+    "georgia-tech": faces.GEORGIA_TECH,
+    "alphadigits": objects.ALPHADIGITS,
     "hopkins155": motion.HOPKINS155,
     "kt3dmoseg": motion.KT3DMOSEG,
 }
 TABLE1 = ("yaleb", "usps", "coil20")
+HELD_OUT = ("yalea", "jaffe", "georgia-tech", "alphadigits")  # no constant is chosen by these
+UNION = "union"  # drawn, not fetched
 MOTION_SETS = ("hopkins155", "kt3dmoseg")
-IMAGE_SETS = tuple(name for name in SOURCES if name not in MOTION_SETS)
+IMAGE_SETS = tuple(name for name in SOURCES if name not in MOTION_SETS + HELD_OUT)
 
 
 @dataclass(frozen=True)
@@ -61,6 +67,8 @@ _BY_SPELLING = {
 
 def dataset_name(text: str) -> str:
     """The data set's name, however it was typed: "Yale B", "COIL-20"."""
+    if _spelled(text) == UNION:
+        raise InputError("a union is drawn in each trial of a config; `ssctv export` writes those")
     if _spelled(text) not in _BY_SPELLING:
         raise unknown("data set", text, SOURCES)
     return _BY_SPELLING[_spelled(text)]
@@ -73,8 +81,10 @@ def own_data(text: str, base: Path) -> Path | None:
     downloads. Other names, such as `fashion`, give way to a folder of images.
     """
     path = base / Path(text.replace("\\", "/")).expanduser()
-    if name := _BY_SPELLING.get(_spelled(text)):
-        return path if name not in TABLE1 and _holds_images(path) else None
+    if _spelled(text) in (*_BY_SPELLING, UNION):
+        return (
+            path if _BY_SPELLING.get(_spelled(text)) not in TABLE1 and _holds_images(path) else None
+        )
     if path.exists():
         return path
     if re.search(r"[./\\]", text):

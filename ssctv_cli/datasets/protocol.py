@@ -11,7 +11,7 @@ import numpy as np
 
 from ssctv_cli.core.types import Array
 from ssctv_cli.datasets.catalog import ImageSet
-from ssctv_cli.datasets.damage import KINDS, Damage, spoil
+from ssctv_cli.datasets.damage import Damage, spoil
 from ssctv_cli.datasets.seeds import stream
 from ssctv_cli.errors import InputError
 from ssctv_cli.files.saved_arrays import content_digest
@@ -93,13 +93,6 @@ class ImageTrials:
         count = self.count if takes_all and self.damage else len(self.subsets)
         return [str(trial) for trial in range(count)]
 
-    @property
-    def spa(self) -> float:
-        """The damaged share: as asked for or, with the user's own masks, as measured."""
-        if self.damage and self.damage.kind in KINDS:
-            return self.damage.spa
-        return round(float(self.missing.mean()), 3)
-
     @cached_property
     def digest(self) -> str:
         """Covers the samples, their classes and the damage."""
@@ -108,8 +101,10 @@ class ImageTrials:
         return content_digest([self.data.images, labels, self.missing, rules])
 
     @cached_property
-    def peak(self) -> float:
-        """The range of the whole set's values."""
+    def peak(self) -> float | None:
+        """The range of the whole set's values. Vectors have none: PSNR says little of them."""
+        if self.data.images.ndim == 2:
+            return None
         return float(np.nanmax(self.data.images)) - float(np.nanmin(self.data.images))
 
     def problem(self, name: str) -> Problem:

@@ -10,6 +10,7 @@ from typing import Any, Self
 from ssctv_cli.errors import InputError, unknown
 
 _RIVALS = "ssctv_cli.estimators.rivals"
+_INCOMPLETE = "ssctv_cli.estimators.incomplete"
 # name -> (class, the parameters that make it this method)
 METHODS: dict[str, tuple[str, dict[str, Any]]] = {
     "ssc-0": ("ssctv_cli:SSC", {"fill": "zero"}),
@@ -28,6 +29,10 @@ METHODS: dict[str, tuple[str, dict[str, Any]]] = {
     "tsc": (f"{_RIVALS}:TSC", {}),
     "spectral": (f"{_RIVALS}:Spectral", {}),
     "kmeans": (f"{_RIVALS}:KMeans", {}),
+    "pzf-ssc": (f"{_INCOMPLETE}:AlternatingSSC", {"max_iter": 1}),
+    "alt-ssc": (f"{_INCOMPLETE}:AlternatingSSC", {}),
+    "k-grouse": (f"{_INCOMPLETE}:KGrouse", {}),
+    "vmc": (f"{_INCOMPLETE}:VMC", {}),
     "motion": ("ssctv_cli:MotionClustering", {}),
 }
 
@@ -48,8 +53,8 @@ def method_class(name: str) -> Callable[..., Any]:
     try:
         found = pkgutil.resolve_name(METHODS[name][0] if name in METHODS else name)
     except Exception as error:  # importing runs the user's code
-        hint = "; name it as module.function, with no .py" * bool(re.search(r"\.py\b", name))
-        raise InputError(f"cannot import method {name!r}: {error}{hint}") from error
+        hint = "; name it as module.function, with no .py" if re.search(r"\.py\b", name) else ""
+        raise InputError(f"cannot import {name!r}: {error}{hint}") from error
     can_fit = hasattr(found, "fit") or hasattr(found, "fit_predict")
     if not (can_fit if isinstance(found, type) else callable(found)):
         raise InputError(f"method {name!r} is neither a class with a fit method nor a function")
@@ -77,6 +82,11 @@ def make_method(name: str, n_clusters: int | None, seed: int, /, **settings: Any
     return FunctionMethod(method, n_clusters, settings)
 
 
+def has_parameter(name: str, parameter: str) -> bool:
+    """Whether the method or function called `name` declares this parameter."""
+    return parameter in signature(method_class(name)).parameters
+
+
 def count_parameter(method: type) -> str | None:
     """The keyword by which a class takes the number of clusters; None if it takes none."""
     accepted = signature(method).parameters
@@ -92,7 +102,10 @@ def _takes_any_keyword(method: Callable[..., Any]) -> bool:
 
 @dataclass
 class FunctionMethod:
-    """A function of (X, n_clusters) as an estimator. It returns labels, or (labels, restored)."""
+    """A function of (X, n_clusters) as an estimator.
+
+    It returns labels, (labels, restored) or (labels, restored, coefficients).
+    """
 
     function: Callable[..., Any]
     n_clusters: int | None
@@ -104,9 +117,8 @@ class FunctionMethod:
         takes_shape = "image_shape" in signature(self.function).parameters
         shape = {"image_shape": self.image_shape} if takes_shape else {}
         answer = self.function(X, self.n_clusters, **shape | self.settings)
-        if isinstance(answer, tuple) and len(answer) == 2:
-            answer, self.restored_ = answer
-        self.labels_ = answer
+        parts = answer if isinstance(answer, tuple) and len(answer) in (2, 3) else (answer,)
+        self.labels_, self.restored_, self.representation_matrix_ = (*parts, None, None)[:3]
         return self
 
 

@@ -166,6 +166,8 @@ class KMeans(Spectral):
 
     n_components: int = 50
 
+    has_coefficients = False
+
     def check_parameters(self) -> None:
         """Refuse a parameter outside its range, by name."""
         super().check_parameters()

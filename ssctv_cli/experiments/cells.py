@@ -3,7 +3,7 @@
 import hashlib
 import json
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from math import prod
 from pathlib import Path
@@ -11,11 +11,12 @@ from typing import Any
 
 from ssctv_cli.errors import InputError, located
 from ssctv_cli.estimators.base import SubspaceClustering
+from ssctv_cli.estimators.registry import has_parameter
 from ssctv_cli.experiments.conditions import Condition, conditions
 from ssctv_cli.experiments.config import Config
 from ssctv_cli.experiments.formats import ANSWERS
 from ssctv_cli.experiments.source_code import code_digest, users_digest
-from ssctv_cli.experiments.variants import Variant, points, variants
+from ssctv_cli.experiments.variants import Variant, variants
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,13 @@ class Cell:
     def description(self) -> dict[str, Any]:
         """The cell as record.json shows it."""
         condition, variant = self.condition, self.variant
+        optional = {
+            "union": condition.union,
+            "view": variant.view,
+            "code": users_digest(variant.method),
+            "scores": {s.column: s.model_dump(exclude={"name"}) for s in condition.scores},
+            "tuning": self.tuning,
+        }
         return {
             "dataset": condition.dataset,
             "n_clusters": condition.n_clusters,
@@ -38,12 +46,12 @@ class Cell:
             "method": variant.name,
             **condition.protocol,
             "runs": variant.method,
-            **({"code": code} if (code := users_digest(variant.method)) else {}),
             "fill": variant.fill,
             "settings": variant.settings,
             **variant.sweep,
-            **({"tuning": self.tuning} if self.tuning else {}),
+            **{key: value for key, value in optional.items() if value},
             "key": self.key,
+            "planned": len(condition.trials.names),
         }
 
     @cached_property
@@ -51,7 +59,9 @@ class Cell:
         """Changes with anything that could change a result, but not with a display name."""
         condition, variant = self.condition, self.variant
         parts: list[Any] = [str(condition), condition.protocol, code_digest(variant.method)]
-        parts += [variant.method, variant.fill, variant.settings, variant.grid]
+        parts += [variant.method, variant.fill, variant.view, variant.settings, variant.stages]
+        parts += [condition.is_tuning]
+        parts += [[s.column, s.score, code_digest(s.score)] for s in condition.own_scores]
         parts += [variant.name] if variant.method == ANSWERS else []  # all that is known of it
         return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:16]
 
@@ -76,14 +86,24 @@ def _cells(config: Config, base: Path, data_dir: Path) -> Iterator[Cell]:
         for variant in rows:
             with located(f"methods: {variant.name} on {condition.dataset}"):
                 _check_suited(variant, condition)
-            yield Cell(condition, variant)
+            yield Cell(condition, _with_dimension(variant, condition))
+
+
+def _with_dimension(variant: Variant, condition: Condition) -> Variant:
+    """A method that needs the subspaces' dimension is told a union's, unless it was given one."""
+    if not (condition.union and has_parameter(variant.method, "subspace_dim")):
+        return variant
+    return replace(variant, settings={"subspace_dim": condition.union["dim"]} | variant.settings)
 
 
 def _check_suited(variant: Variant, condition: Condition) -> None:
-    """Refuse a fill or a method that no trial of the condition could take."""
-    fills = {variant.at(point).fill for point in points(variant.grid)}
-    if "biharmonic" in fills and not condition.image_shape:
-        raise InputError("the fill biharmonic needs images")
-    model = variant.at(points(variant.grid)[0]).model()
+    """Refuse a fill, view or method that no trial of the condition could take."""
+    candidates = variant.candidates()
+    for each in candidates if not condition.image_shape else ():
+        if each.fill == "biharmonic":
+            raise InputError("the fill biharmonic needs images")
+        if each.view:
+            raise InputError(f"the view {each.view} needs images")
+    model = candidates[0].model()
     if condition.shape and isinstance(model, SubspaceClustering):
         model.check_size(condition.shape[0], prod(condition.shape[1:]))

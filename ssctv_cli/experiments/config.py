@@ -1,6 +1,7 @@
 """An experiment's YAML file, validated. docs/configs.md describes the keys."""
 
 import re
+import sys
 from math import prod
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
@@ -12,15 +13,19 @@ from pydantic import (
     ConfigDict,
     Field,
     ValidationError,
+    ValidationInfo,
     field_validator,
     model_validator,
 )
 
+from ssctv_cli.core.metrics import SCORES
 from ssctv_cli.datasets.catalog import own_data
-from ssctv_cli.datasets.damage import PAPER_MAX_SIDE
+from ssctv_cli.datasets.patterns import PAPER_MAX_SIDE
+from ssctv_cli.datasets.unions import Union
 from ssctv_cli.errors import InputError, located, unknown
 from ssctv_cli.estimators.fills import fill_name
 from ssctv_cli.estimators.registry import method_name
+from ssctv_cli.experiments.formats import COLUMNS
 from ssctv_cli.files.yaml_file import read_yaml
 from ssctv_cli.notation import fraction, image_size
 
@@ -34,6 +39,8 @@ MAX_GRID = 1000
 _TEXT_KEYS = ("dataset", "name", "labels", "variable")  # a folder may be called 007
 TABLE1 = tuple(f"{name}_L{count}" for name in ("yale", "usps", "coil") for count in (3, 5, 8))
 ANY_SET = "*"  # in `per_class`
+TABLE_SCORES = (*SCORES, "seconds")
+_TAKEN_NAMES = {*COLUMNS, *Union.__annotations__, "summary", "by_damage", "scores", "table1"}
 
 
 def _listed(value: Any) -> list[Any]:
@@ -61,6 +68,18 @@ def _keyed(value: Any) -> dict[Any, Any]:
     return value if isinstance(value, dict) else dict.fromkeys(map(str, _listed(value)))
 
 
+def _stages(value: Any) -> list[Any]:
+    return [grid for grid in (value if isinstance(value, list) else [value]) if grid != {}]
+
+
+def _lower(text: Any) -> str:
+    return str(text).lower()
+
+
+def _size(grid: dict[str, list[Any]]) -> int:
+    return prod(map(len, grid.values()))
+
+
 def _for_any_set(value: Any) -> dict[Any, Any]:
     return value if isinstance(value, dict) else {ANY_SET: value}
 
@@ -75,7 +94,9 @@ Fractions = Annotated[list[Fraction], *_SEVERAL]
 Whole = Annotated[int, BeforeValidator(_not_boolean)]
 Count = Annotated[Whole, Field(ge=1)]
 MethodName = Annotated[str, AfterValidator(method_name)]
-Direction = Annotated[Literal["rows", "columns"], BeforeValidator(lambda text: str(text).lower())]
+Direction = Annotated[Literal["rows", "columns"], BeforeValidator(_lower)]
+Amount = Annotated[float, BeforeValidator(_not_boolean), Field(ge=0, allow_inf_nan=False)]
+Name = Annotated[str, Field(pattern=r"^\w[\w .-]*$")]
 Grid = dict[str, Annotated[list[Any], Field(min_length=1)]]
 
 
@@ -102,31 +123,82 @@ class Entry(Keys):
     method: MethodName
     name: Annotated[str, Field(pattern=r"^[^\x00-\x1f]+$")] | None = None
     fill: Annotated[str, AfterValidator(fill_name)] | None = None
+    view: str | None = None
     settings: dict[str, Any] = {}
     sweep: Grid = {}
-    tune: Grid = {}
+    tune: Annotated[list[Grid], BeforeValidator(_stages)] = []  # searched one after another
 
     @model_validator(mode="after")
     def _each_setting_once(self) -> Self:
-        given = [*self.settings, *self.sweep, *self.tune, *["fill"] * bool(self.fill)]
+        fixed = [*self.settings, *(key for key in ("fill", "view") if getattr(self, key))]
+        tuned = {key for grid in self.tune for key in grid}
+        # A search in stages starts from the fixed value of what a later stage picks.
+        given = [*self.sweep, *fixed, *(tuned.difference(fixed) if self.tune[1:] else tuned)]
         for key in given:
             if given.count(key) > 1:
-                raise ValueError(f"{key} is given twice among fill, settings, sweep and tune")
-        if (size := prod(map(len, (self.sweep | self.tune).values()))) > MAX_GRID:
+                raise ValueError(f"{key} is given twice among fill, view, settings, sweep and tune")
+        if (size := _size(self.sweep) * (sum(map(_size, self.tune)) or 1)) > MAX_GRID:
             raise ValueError(f"sweep and tune make {size:,} combinations; at most {MAX_GRID:,}")
         return self
 
 
-class Tuning(Keys):
-    """The trials on which `tune` picks: with each cell's own damage, unless one is named."""
+class Selection(Keys):
+    """Some trials under one damage: those that `tune` picks on, or that the summary shows."""
 
-    trials: Count = Field(default=3, le=MAX_TRIALS)
+    trials: Annotated[Count, Field(le=MAX_TRIALS)] | None = None
     damage: str | None = None
     spa: Fraction | None = None
 
-    def share(self, own: float) -> float:
-        """The damaged share to tune on, for a cell whose own share is `own`."""
-        return own if self.spa is None else self.spa
+    def share(self, usual: float) -> float:
+        """The damaged share, which is the `usual` one unless another is named."""
+        return usual if self.spa is None else self.spa
+
+
+class UnionKeys(Keys):
+    """The fields of `Union`. Those with several values are swept."""
+
+    ambient: Annotated[list[Count], *_SEVERAL] = [Union.ambient]
+    dim: Annotated[list[Count], *_SEVERAL] = [Union.dim]
+    points: Annotated[list[Count], *_SEVERAL] = [Union.points]
+    noise: Annotated[list[Amount], *_SEVERAL] = [Union.noise]
+    angle: Annotated[list[Annotated[Amount, Field(gt=0, le=90)] | None], *_SEVERAL] = [None]
+    shared: Annotated[list[Annotated[Whole, Field(ge=0)]], *_SEVERAL] = [Union.shared]
+
+    @model_validator(mode="after")
+    def _few_enough(self) -> Self:
+        if (size := _size(dict(self))) > MAX_GRID:
+            raise ValueError(f"the lists make {size:,} combinations; at most {MAX_GRID:,}")
+        return self
+
+
+class ScoreEntry(Keys):
+    """One item of `scores`: a built-in score, or the import path of the user's function."""
+
+    score: str
+    name: Name | None = None
+    better: Annotated[Literal["higher", "lower"], BeforeValidator(_lower)] | None = None
+
+    @property
+    def is_builtin(self) -> bool:
+        """Whether every run computes it anyway."""
+        return not re.search("[.:]", self.score)
+
+    @property
+    def column(self) -> str:
+        """Its name in trials.csv and in the tables."""
+        return (
+            self.score.lower() if self.is_builtin else self.name or re.split("[.:]", self.score)[-1]
+        )
+
+    @model_validator(mode="after")
+    def _known_or_new(self) -> Self:
+        if self.is_builtin and self.column not in TABLE_SCORES:
+            raise unknown("score", self.score, TABLE_SCORES)
+        if self.is_builtin and (self.name or self.better):
+            raise ValueError("`name` and `better` are only for a function of your own")
+        if not self.is_builtin and self.column.lower() in _TAKEN_NAMES:
+            raise ValueError(f"{self.column!r} is a column or table already; give it a `name`")
+        return self
 
 
 class Config(Keys):
@@ -145,7 +217,10 @@ class Config(Keys):
         Entry(method=name) for name in ("ssc-0", "ssc-ave", "ssc-tv", "ssc-auto")
     ]
     settings: dict[MethodName, dict[str, Any]] = {}
-    tuning: Tuning = Tuning()
+    tuning: Selection = Selection()
+    summary: Selection = Selection()
+    scores: Annotated[list[ScoreEntry], BeforeValidator(_listed)] = []
+    union: UnionKeys = UnionKeys()
     trials: Count = Field(20, le=MAX_TRIALS)
     seed: Whole = Field(0, ge=0)
     per_image: bool = False
@@ -153,7 +228,7 @@ class Config(Keys):
     per_class: Annotated[dict[str, Count], BeforeValidator(_for_any_set)] = {}
     gross_errors: Fraction = 0.0  # for tracks
     # For a user's own data:
-    name: Annotated[str, Field(pattern=r"^\w[\w .-]*$")] | None = None
+    name: Name | None = None
     labels: str = "input"
     shape: Annotated[tuple[int, int], BeforeValidator(image_size)] | None = None
     variable: str | None = None
@@ -173,20 +248,29 @@ class Config(Keys):
             raise ValueError("give names or paths; keys such as `shape` stand at the top level")
         return [value] if isinstance(value, str) else value  # a path may hold a comma
 
-    @field_validator("methods", mode="before")
+    @field_validator("methods", "scores", mode="before")
     @classmethod
-    def _bare_names(cls, value: Any) -> list[Any]:
-        return [{"method": item} if isinstance(item, str) else item for item in _listed(value)]
+    def _bare_names(cls, value: Any, info: ValidationInfo) -> list[Any]:
+        key = "method" if info.field_name == "methods" else "score"
+        return [{key: item} if isinstance(item, str) else item for item in _listed(value)]
+
+    @field_validator("scores")
+    @classmethod
+    def _each_column_once(cls, scores: list[ScoreEntry]) -> list[ScoreEntry]:
+        if len({score.column.lower() for score in scores}) < len(scores):
+            raise ValueError("two have the same name; give each a `name`")
+        return scores
 
 
 def config_path(name: str) -> Path:
-    """A file, or the name of a standard config such as `yale_L5`."""
+    """A file, or the name of a standard config such as `yale_L5` or `configs/yale_L5.yaml`."""
     path = Path(name)
     if path.is_file():
         return path
     standard = {config.stem.lower(): config for config in sorted(STANDARD_CONFIGS.glob("*.yaml"))}
-    if name.lower().removesuffix(".yaml") in standard:
-        return standard[name.lower().removesuffix(".yaml")]
+    stem = path.name.lower().removesuffix(".yaml")
+    if stem in standard and path.parent in (Path(), Path("configs")):  # as outside a checkout
+        return standard[stem]
     if path.suffix or path.parent != Path():
         raise InputError(f"no such config file: {name}")
     raise unknown("config", name, [config.stem for config in standard.values()])
@@ -199,6 +283,11 @@ def load_config(path: Path, **overrides: Any) -> Config:
         config = Config.model_validate(read_yaml(path, _TEXT_KEYS) | overrides)
         if "spa" in overrides:
             config = config.model_copy(update={"damage": dict.fromkeys(config.damage)})
+        if "trials" in overrides:
+            summary = config.summary.model_copy(update={"trials": None})
+            config = config.model_copy(update={"summary": summary})
+        if "spa" in overrides and config.summary.spa not in (None, *config.spa):
+            config = config.model_copy(update={"summary": Selection()})
         picked = [entry for name in dict.fromkeys(wanted) for entry in _named(name, config.methods)]
         return config.model_copy(update={"methods": picked or config.methods})
     except ValidationError as error:
@@ -220,6 +309,8 @@ def load_configs(names: tuple[str, ...], out: Path, **flags: Any) -> list[tuple[
             sources = [own_data(text, path.parent) for text in config.dataset]
             if any(source and source.resolve() == out.resolve() for source in sources):
                 raise InputError(f"the results would join the data in {out}; choose another --out")
+    # A config may name a method or score in a module of the user's, here or beside the config.
+    sys.path += [str(Path.cwd()), *(str(path.parent.resolve()) for path, _ in configs)]
     return configs
 
 

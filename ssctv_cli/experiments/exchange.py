@@ -22,6 +22,7 @@ from ssctv_cli.inputs.truth import read_labels
 
 _SUFFIXES = (".txt", ".mat")
 _EXPORTED = {"X", "image_shape", "n_clusters"}
+_OPTIONAL = ("restored", "coefficients", "seconds")  # in an answer
 log = logging.getLogger(__name__)
 
 
@@ -47,7 +48,7 @@ def score_answers(conditions: list[Condition], answers: Path, name: str, store: 
     for cell in cells:
         for trial, stem, problem in _trials(cell.condition):
             unused -= {stem + suffix for suffix in _SUFFIXES}
-            outcome = _judged(answers, stem, problem)
+            outcome = _judged(answers, stem, problem, cell.condition)
             outcomes.append((cell.key, trial, outcome.columns, outcome.labels))
             failures += [outcome.columns["error"]] if outcome.labels is None else []
     if unused := {file for file in unused if file.endswith(_SUFFIXES)}:
@@ -76,7 +77,7 @@ def _trials(condition: Condition) -> Iterator[tuple[str, str, Problem]]:
         yield trial, f"{where}_spa{100 * condition.spa:g}_trial{trial}_{digest}", problem
 
 
-def _judged(answers: Path, stem: str, problem: Problem) -> Outcome:
+def _judged(answers: Path, stem: str, problem: Problem, condition: Condition) -> Outcome:
     text, mat = (answers / (stem + suffix) for suffix in _SUFFIXES)
     try:
         found = {mat: _from_mat(mat)} if mat.exists() else {}
@@ -88,23 +89,23 @@ def _judged(answers: Path, stem: str, problem: Problem) -> Outcome:
             raise InputError(f"{'two answers' if found else 'no answer'}: {text} or .mat")
         ((path, answer),) = found.items()
         with located(path):
-            return judge(problem, **{"restored": None} | answer)
+            return judge(problem, {s.column: s.score for s in condition.own_scores}, **answer)
     except (InputError, OSError) as error:
         return failure(error)
 
 
 def _from_mat(path: Path) -> dict[str, Any]:
-    """`labels` or the only variable, and `restored` and `seconds`. Empty for an exported file."""
+    """`labels` or the only variable, and any of `_OPTIONAL`. Empty for an exported file."""
     variables = {key: value for key, value in read_variables(path).items() if key not in _EXPORTED}
     if not variables:
         return {}
-    restored, seconds = (variables.pop(key, None) for key in ("restored", "seconds"))
+    answer: dict[str, Any] = {key: variables.pop(key) for key in _OPTIONAL if key in variables}
     if len(variables) != 1 and "labels" not in variables:
         raise InputError(f"{path} has no variable `labels`")
-    labels = variables.get("labels", next(iter(variables.values())))
-    if any(
-        each.dtype.kind not in "biuf" for each in (labels, restored, seconds) if each is not None
-    ):
-        raise InputError(f"{path}: labels, restored and seconds must be real numbers")
-    timing = {} if seconds is None else {"seconds": round(float(seconds.sum()), 4)}
-    return {"labels": labels.squeeze(), "restored": restored, **timing}
+    answer["labels"] = variables.get("labels", next(iter(variables.values()))).squeeze()
+    for key, value in answer.items():
+        if value.dtype.kind not in "biuf":
+            raise InputError(f"{path}: {key} must be real numbers")
+    if "seconds" in answer:
+        answer["seconds"] = round(float(answer["seconds"].sum()), 4)
+    return answer

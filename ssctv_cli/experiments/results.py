@@ -7,15 +7,20 @@ taken into it first.
 import hashlib
 import json
 import logging
+import os
+import platform
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 from natsort import natsort_keygen
+from threadpoolctl import threadpool_info
 
 from ssctv_cli.errors import InputError
 from ssctv_cli.experiments.formats import (
@@ -24,14 +29,21 @@ from ssctv_cli.experiments.formats import (
     FORMAT,
     NUMBERS,
     ROW_COLUMNS,
+    STORE,
+    Description,
+    Row,
+    extra_columns,
+    has_store,
     place,
+    published_record,
+    published_rows,
 )
-from ssctv_cli.experiments.published import Row, published_record, published_rows
-from ssctv_cli.experiments.store import STORE, Store, has_store, open_store
+from ssctv_cli.experiments.store import Store, open_store
 from ssctv_cli.files.atomic import atomic_file, write_text
 from ssctv_cli.files.spreadsheet import csv_text
 from ssctv_cli.notation import spelled
 
+_LIBRARIES = ("ssctv", "numpy", "scipy", "scikit-learn", "numba", "pillow")
 log = logging.getLogger(__name__)
 
 
@@ -44,18 +56,27 @@ class Results:
 
     def trials(self) -> pd.DataFrame:
         """Every shown trial, even from a run that was killed before it published."""
-        return _frame(self._rows(), COLUMNS)
+        return _frame(self._rows(), extra_columns(self.store.cells().values()))
 
-    def save(self, environment: dict[str, Any] | None = None) -> None:
+    def record(self) -> dict[str, Any]:
+        """The published record, with the cells that the store now shows and their trial counts."""
+        counts = Counter(place(cell) for cell, _, _ in self.store.rows())
+        cells = [cell | {"trials": counts[at]} for at, cell in self.store.cells().items()]
+        cells = [cell for cell in cells if cell["trials"] or "planned" in cell]
+        others = {k: v for k, v in published_record(self.folder).items() if k != "cells"}
+        return others | {"format": FORMAT, "cells": cells}
+
+    def save(self, record: dict[str, Any]) -> None:
         """Write trials.csv and record.json. The caller holds the folder's lock.
 
         Columns that the user added stay. If anything else would be lost, the old file is kept.
         """
         if not has_store(self.folder):  # they were only read
             return
-        path, rows = self.folder / "trials.csv", self._rows()
+        path, rows, extra = self.folder / "trials.csv", self._rows(), extra_columns(record["cells"])
         header, published = published_rows(self.folder)
-        added = [column for column in header if column not in COLUMNS]
+        ours = {*COLUMNS, *extra, *extra_columns(published_record(self.folder)["cells"])}
+        added = [column for column in header if column not in ours]
         by_identity = {_identity(row): row for row in rows}
         changed = 0
         for old in published:
@@ -70,28 +91,25 @@ class Results:
             with atomic_file(copy) as file:
                 file.write(content)
             log.warning("Replaced %d row(s) of trials.csv; the old file is now %s", changed, copy)
-        write_text(path, csv_text(_frame(rows, COLUMNS + added)))
-
-        counts = Counter(map(place, rows))
-        cells = [c | {"trials": counts[at]} for at, c in self.store.cells().items() if counts[at]]
-        record = published_record(self.folder) | {"format": FORMAT} | (environment or {})
-        write_text(
-            self.folder / "record.json", json.dumps(record | {"cells": cells}, indent=1) + "\n"
-        )
+        write_text(path, csv_text(_frame(rows, extra + added)))
+        cells_last = dict(sorted(record.items(), key=lambda item: item[0] == "cells"))
+        write_text(self.folder / "record.json", json.dumps(cells_last, indent=1) + "\n")
 
     def _rows(self) -> list[Row]:
         rows = []
         for cell, trial, columns in self.store.rows():
             chosen = cell.get("tuning", {}).get("chosen", {})
-            row = cell | {"trial": trial, "tuned": spelled(chosen) or None} | columns
-            rows.append({column: row[column] for column in COLUMNS if pd.notna(row.get(column))})
+            row = cell | cell.get("union", {}) | {"trial": trial, "tuned": spelled(chosen) or None}
+            row |= columns
+            names = COLUMNS + extra_columns([cell])
+            rows.append({name: row[name] for name in names if pd.notna(row.get(name))})
         return rows
 
 
 @contextmanager
 def open_results(folder: Path, create: bool = True) -> Iterator[Results]:
     """Open a folder. Files that are a stranger's, or cut short, are refused before any work."""
-    cells = {place(cell): cell for cell in published_record(folder).get("cells", [])}
+    cells = {place(cell): cell for cell in published_record(folder)["cells"]}
     published = defaultdict(list)
     for row in published_rows(folder)[1]:
         published[place(row)].append(row)
@@ -104,11 +122,10 @@ def open_results(folder: Path, create: bool = True) -> Iterator[Results]:
         yield Results(folder, store)
 
 
-def _adopt(store: Store, cell: dict[str, Any] | None, rows: list[Row], folder: Path) -> None:
+def _adopt(store: Store, cell: Description | None, rows: list[Row], folder: Path) -> None:
     cell = cell or {k: v for k, v in rows[0].items() if k in (*CELL_COLUMNS, "seed")}
-    trials = {
-        row["trial"]: {k: row[k] for k in COLUMNS if k in row.keys() - ROW_COLUMNS} for row in rows
-    }
+    names = {*COLUMNS, *extra_columns([cell])}.difference(ROW_COLUMNS)
+    trials = {row["trial"]: {k: v for k, v in row.items() if k in names} for row in rows}
     where = f"{cell['method']} on {cell['dataset']}, L={cell['n_clusters']}, spa={cell['spa']:g}"
     if len(trials) < len(rows):
         raise InputError(f"{folder / 'trials.csv'} holds a trial of {where} twice")
@@ -124,7 +141,27 @@ def _identity(row: Row) -> tuple[str, str]:
     return place(row), row["trial"]
 
 
-def _frame(rows: list[Row], columns: list[str]) -> pd.DataFrame:
+def _frame(rows: list[Row], extra: list[str]) -> pd.DataFrame:
     kinds = {name: "Int64" if name == "seed" else kind for name, kind in NUMBERS.items()}
-    trials = pd.DataFrame(rows, columns=columns).astype(kinds)
+    trials = pd.DataFrame(rows, columns=COLUMNS + extra).astype(kinds)
     return trials.sort_values(ROW_COLUMNS, key=natsort_keygen(), ignore_index=True)
+
+
+def environment() -> dict[str, Any]:
+    """The versions and hardware of this process."""
+    cpuinfo = Path("/proc/cpuinfo")
+    model = re.search(r"model name\s*: (.*)", cpuinfo.read_text()) if cpuinfo.exists() else None
+    kernels = {
+        f"{pool['internal_api']} {pool.get('architecture', '')}".strip()
+        for pool in threadpool_info()
+        if pool["user_api"] == "blas"
+    }
+    return {
+        "versions": {"python": platform.python_version()} | {n: version(n) for n in _LIBRARIES},
+        "hardware": {
+            "cpu": model[1] if model else platform.processor(),
+            "cores": os.cpu_count(),
+            "system": f"{platform.system()} {platform.machine()}",
+            "blas": sorted(kernels),
+        },
+    }

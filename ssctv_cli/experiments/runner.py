@@ -30,15 +30,24 @@ def run_cells(
     With `force`, stored trials are run again.
     """
     # The cells take their places first, which refuses a run that would mix protocols.
-    store.show([(_tuned(cell, store, sure=True) or cell).description for cell in cells])
-    if candidates := [each for cell in cells for each in _candidates(cell)]:
-        for line in _complete(candidates, "tuning trials", store, processes, scheduler, force)[:1]:
+    store.show([_tuned_so_far(cell, store).description for cell in cells])
+    done: set[str] = set()
+
+    def complete(batch: list[Cell], what: str) -> list[str]:
+        batch = list({cell.key: cell for cell in batch if cell.key not in done}.values())
+        done.update(cell.key for cell in batch)
+        if force:
+            store.forget([cell.key for cell in batch])
+        return _complete(batch, what, store, processes, scheduler)
+
+    while candidates := [each for cell in cells for each in _candidates(cell)]:
+        for line in complete(candidates, "tuning trials")[:1]:
             log.warning("a setting that fails is not picked; the first is %s", line)
-        cells = [_tuned(cell, store) or cell for cell in cells]
-        store.show([cell.description for cell in cells])
-    failures = _complete(cells, "trials", store, processes, scheduler, force)
+        cells = [_after_stage(cell, store) if cell.variant.stages else cell for cell in cells]
+    store.show([cell.description for cell in cells])
+    failures = complete(cells, "trials")
     for name in dict.fromkeys(cell.variant.name for cell in cells if _was_filled(cell, store)):
-        log.warning("%s cannot take NaN, so it got the mean fill; `fill` chooses another", name)
+        log.warning("%s needs whole samples, so it got the mean fill; `fill` chooses another", name)
     return failures
 
 
@@ -48,31 +57,40 @@ def _was_filled(cell: Cell, store: Store) -> bool:
 
 
 def _candidates(cell: Cell) -> list[Cell]:
-    """The cell at each point of its grid, on the trials that are set aside for tuning."""
-    if not (cell.variant.grid and cell.condition.tuning):
+    """The cell at each point of its next stage, on the trials that are set aside for tuning."""
+    if not (cell.variant.stages and cell.condition.tuning):
         return []
-    fixed = replace(cell.variant, grid={})
+    fixed = replace(cell.variant, stages=[])
     return [
         Cell(cell.condition.tuning, replace(fixed.at(p), name=f"{fixed.name} ({spelled(p)})"))
-        for p in points(cell.variant.grid)
+        for p in points(cell.variant.stages[0])
     ]
 
 
-def _tuned(cell: Cell, store: Store, sure: bool = False) -> Cell | None:
-    """The cell at the point of its grid with the least mean error; the first of equals.
-
-    None if it has no grid or, with `sure`, if the store lacks the error of any point.
-    """
-    candidates, grid = _candidates(cell), points(cell.variant.grid)
+def _after_stage(cell: Cell, store: Store) -> Cell:
+    """The cell at the point of its next stage with the least mean error; the first of equals."""
+    candidates, (grid, *later) = _candidates(cell), cell.variant.stages
     errors = [_mean_error(candidate, store) for candidate in candidates]
-    if not errors or (sure and None in errors):
-        return None
-    best = min(range(len(grid)), key=lambda i: (errors[i] is None, errors[i]))
-    on = candidates[0].condition
-    record: dict[str, Any] = {"grid": cell.variant.grid, "sce": errors, "chosen": grid[best]}
+    best = points(grid)[min(range(len(errors)), key=lambda i: (errors[i] is None, errors[i]))]
+    on, before = candidates[0].condition, cell.tuning
+    record: dict[str, Any] = {
+        "grid": grid,
+        "sce": errors,
+        "chosen": before.get("chosen", {}) | best,
+    }
     record |= {"damage": on.damage, "spa": on.spa, "seed": on.protocol["seed"]}
     record |= {"trials": len(on.trials.names)}
-    return Cell(cell.condition, replace(cell.variant.at(grid[best]), grid={}), record)
+    if before:
+        stage = {key: before[key] for key in ("grid", "sce")}
+        record["earlier"] = [*before.get("earlier", []), stage]
+    return Cell(cell.condition, replace(cell.variant.at(best), stages=later), record)
+
+
+def _tuned_so_far(cell: Cell, store: Store) -> Cell:
+    """The cell after every stage whose trials the store already holds."""
+    while (batch := _candidates(cell)) and all(_mean_error(c, store) is not None for c in batch):
+        cell = _after_stage(cell, store)
+    return cell
 
 
 def _mean_error(cell: Cell, store: Store) -> float | None:
@@ -84,11 +102,8 @@ def _mean_error(cell: Cell, store: Store) -> float | None:
 
 
 def _complete(
-    cells: list[Cell], what: str, store: Store, processes: int, scheduler: str | None, force: bool
+    cells: list[Cell], what: str, store: Store, processes: int, scheduler: str | None
 ) -> list[str]:
-    cells = list({cell.key: cell for cell in cells}.values())
-    if force:
-        store.forget([cell.key for cell in cells])
     jobs = _jobs(cells, store)
     count = sum(len(group) for group, _ in jobs)
     stored = sum(len(cell.condition.trials.names) for cell in cells) - count
@@ -114,16 +129,16 @@ def _complete(
 
 def _failure_line(cell: Cell, trial: str, error: str) -> str:
     may_need_fill = not cell.variant.fill and re.search("NaN|LinAlgError", error)
-    hint = "; if it cannot take NaN, give it a `fill`" * bool(may_need_fill)
+    hint = "; if it cannot take NaN, give it a `fill`" if may_need_fill else ""
     return f"{cell.variant.name} on {cell.condition}, trial {trial}: {error}{hint}"
 
 
 def _jobs(cells: list[Cell], store: Store) -> list[Job]:
-    """The missing trials. Cells with the same fill make one job, which computes it once."""
+    """The missing trials. Cells with the same fill make one job, which shares it and its views."""
     jobs: dict[tuple[Any, ...], Job] = {}
     for cell in cells:
         finished, fill = store.finished(cell.key), cell.variant.fill
-        shared = (id(cell.condition), fill) if fill else cell.key
+        shared = (id(cell.condition.trials), fill) if fill else cell.key
         for turn, name in enumerate(cell.condition.trials.names):
             if name not in finished:
                 jobs.setdefault((turn, shared), ([], name))[0].append(cell)
@@ -138,8 +153,18 @@ def make_trial(job: tuple[Cell, str], problem: Problem | None = None) -> Trial:
     seed = int(
         stream("method", on.dataset, on.n_clusters, on.protocol["seed"], name).integers(2**31)
     )
-    problem, code = problem or on.trials.problem(name), code_digest(variant.method)
-    return Trial(problem, variant.method, variant.settings, on.n_clusters, seed, variant.fill, code)
+    return Trial(
+        problem or on.trials.problem(name),
+        variant.method,
+        variant.settings,
+        on.n_clusters,
+        seed,
+        variant.fill,
+        variant.view,
+        code_digest(variant.method),
+        {score.column: score.score for score in on.own_scores},
+        on.is_tuning,
+    )
 
 
 def _make_trials(job: Job) -> list[Trial]:

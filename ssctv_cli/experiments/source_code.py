@@ -85,7 +85,8 @@ def _imports_and_texts(file: Path) -> tuple[set[str], set[str]]:
                 case ast.ImportFrom(module=str(module), level=0):
                     names.append(module)
                 case ast.Call(args=[ast.Constant(str(module)), *_]):
-                    names += [module] * ast.unparse(node.func).endswith("import_module")
+                    if ast.unparse(node.func).endswith("import_module"):
+                        names.append(module)
                 case ast.Constant(str(text)) if re.fullmatch(r"[\w ./-]+", text):
                     texts.add(text)
     return set(map(package_of, names)) - {""}, texts

@@ -18,10 +18,8 @@ import numpy as np
 from ssctv_cli.core.metrics import CLUSTERING_SCORES
 from ssctv_cli.core.types import Array
 from ssctv_cli.errors import InputError
-from ssctv_cli.experiments.formats import FORMAT, check_format, current_cell, place
+from ssctv_cli.experiments.formats import FORMAT, Description, check_format, current_cell, place
 
-Description = dict[str, Any]  # a cell, as in record.json
-STORE = Path(".store/trials.sqlite")  # in a results folder
 _TABLES = [
     "CREATE TABLE cells (place TEXT PRIMARY KEY, key TEXT, description TEXT)",
     "CREATE TABLE trials (key TEXT, trial TEXT, scores TEXT, failed INTEGER, labels BLOB,"
@@ -163,11 +161,6 @@ def open_store(path: Path | None) -> Iterator[Store]:
         raise InputError(f"cannot write {path}: {error}; finished trials are kept") from error
     except sqlite3.DatabaseError as error:
         raise InputError(f"{path} is damaged ({error}); move it away to start afresh") from error
-
-
-def has_store(folder: Path) -> bool:
-    """Whether trials ran in this folder, which a clone of published results lacks."""
-    return (folder / STORE).exists()
 
 
 def _curve(cell: Description) -> str:

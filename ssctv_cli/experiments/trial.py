@@ -1,22 +1,26 @@
-"""Methods on one trial: fill, fit, score. This is all that a worker runs."""
+"""Methods on one trial: fill, view, fit, score. This is all that a worker runs."""
 
 import random
 import time
 import traceback
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache
+from inspect import signature
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from scipy.sparse import csr_array, issparse
 from sklearn.exceptions import ConvergenceWarning
 from threadpoolctl import ThreadpoolController
 
-from ssctv_cli.core.metrics import CLUSTERING_SCORES, RESTORATION_SCORES
-from ssctv_cli.core.types import Array
+from ssctv_cli.core.auto.views import features
+from ssctv_cli.core.metrics import CLUSTERING_SCORES, COEFFICIENT_SCORES, COMPLETION, IMAGE_SCORES
+from ssctv_cli.core.repair.pyramid import working_copies
+from ssctv_cli.core.types import Array, Matrix
 from ssctv_cli.datasets.protocol import Problem
 from ssctv_cli.errors import InputError
 from ssctv_cli.estimators.base import SubspaceClustering
@@ -26,8 +30,9 @@ from ssctv_cli.estimators.registry import METHODS, make_method, method_class
 from ssctv_cli.experiments.source_code import code_digest, package_of
 from ssctv_cli.notation import dimensions
 
-_REHEARSED_SAMPLES = 24
-_rehearsed: set[tuple[Any, ...]] = set()
+_SCHEDULER = Path("/proc/thread-self/schedstat")
+_WARM_UP_SAMPLES = 24
+_warmed_up: set[tuple[Any, ...]] = set()
 
 
 @dataclass(frozen=True)
@@ -48,7 +53,15 @@ class Trial:
     n_clusters: int
     seed: int = 0
     fill: str | None = None
+    view: str | None = None
     code: str = ""  # the sender's `code_digest`
+    scores: dict[str, str] = field(default_factory=dict)  # the user's: import paths by column
+    is_tuning: bool = False  # then only the labels count
+
+    @property
+    def first_fill(self) -> str | None:
+        """The fill before the method. A view needs one, whether or not the config names it."""
+        return self.fill or ("mean" if self.view else None)
 
     def fit(self, X: Array | None = None) -> tuple[Any, Array]:
         """The estimator, fitted on `X` or else on the damaged samples, and its labels."""
@@ -69,55 +82,94 @@ class Trial:
             return model, model.labels_
 
 
-@dataclass
-class _Fills:
-    """One problem's fills, each computed once, with the seconds that it took."""
+class _Inputs:
+    """One problem after each fill and view, computed once, with the time that each took."""
 
-    seen: Array
-    done: dict[str | None, tuple[Array, float]] = field(default_factory=dict)
+    def __init__(self, seen: Array) -> None:
+        self.done: dict[tuple[str | None, str | None], tuple[Array, float]]
+        self.done = {(None, None): (seen, 0)}
 
-    def __getitem__(self, name: str | None) -> tuple[Array, float]:
-        if name not in self.done:
-            start = time.perf_counter()
-            filled = fill_holes(self.seen, name) if name else self.seen
-            self.done[name] = filled, time.perf_counter() - start
-        return self.done[name]
+    def get(self, fill: str | None, view: str | None = None) -> tuple[Array, float]:
+        """The samples, and the seconds that they took."""
+        if (fill, view) not in self.done:
+            X, spent = self.get(fill if view else None)
+            start = _clock()
+            X = _in_view(X, view) if view else fill_holes(X, str(fill))
+            self.done[fill, view] = X, spent + _clock() - start
+        return self.done[fill, view]
+
+
+def _in_view(images: Array, view: str) -> Array:
+    """SSC-Auto's features of complete images, as rows."""
+    planes = np.moveaxis(images.reshape(*images.shape[:3], -1), 3, 1)
+    rows = (planes.reshape(len(images), -1) - images.min()) / (np.ptp(images) or 1)
+    return features(view, *working_copies(rows, (images.shape[1], images.shape[2])))
+
+
+def _clock() -> float:
+    """Seconds on the wall, less those that this thread waited for a core, where Linux tells them.
+
+    Other programs on the machine then hardly change a trial's time.
+    """
+    waited = int(_SCHEDULER.read_bytes().split()[1]) / 1e9 if _SCHEDULER.exists() else 0
+    return time.perf_counter() - waited
 
 
 def run_trials(trials: list[Trial]) -> list[Outcome]:
-    """The outcomes of trials that share their problem, and therefore their fills."""
-    fills = _Fills(trials[0].problem.seen)
+    """The outcomes of trials that share their problem, and therefore their fills and views."""
+    inputs = _Inputs(trials[0].problem.seen)
     outcomes = []
     for trial in trials:
         try:
             if code_digest(trial.method) != trial.code:
                 raise InputError("the worker has another version of ssctv or of the method")
             with _alone(trial.method):
-                _rehearse(trial)
-                outcomes.append(_attempt(trial, trial.fill, fills))
+                _warm_up(trial)
+                outcomes.append(_attempt(trial, inputs))
         except (Exception, SystemExit) as error:  # a method may raise anything
             outcomes.append(failure(error, _last_line(error, trial.method)))
     return outcomes
 
 
-def _attempt(trial: Trial, fill: str | None, fills: _Fills) -> Outcome:
-    X, fill_seconds = fills[fill]
-    start = time.perf_counter()
+def _attempt(trial: Trial, inputs: _Inputs) -> Outcome:
     try:
-        model, labels = trial.fit(X)
+        answer = _answer(trial, trial.first_fill, inputs)
     except ValueError as error:
-        if fill or not _refused_holes(error, X):
+        if trial.fill or not _refused_holes(error, trial.problem.seen):
             raise
-        return _attempt(trial, "mean", fills)
-    seconds = fill_seconds + time.perf_counter() - start
-    restored = getattr(model, "restored_", X if trial.fill else None)
-    if not trial.problem.marked:
-        restored = getattr(model, "cleaned_", restored)
-    return judge(trial.problem, labels, restored, seconds=round(seconds, 4), fill=fill)
+        answer = _answer(trial, "mean", inputs)
+    return judge(trial.problem, trial.scores, **answer)
 
 
-def judge(problem: Problem, labels: Any, restored: Any, **columns: Any) -> Outcome:
-    """Score a method's labels and its restored samples, if any. A misshapen answer is refused."""
+def _answer(trial: Trial, fill: str | None, inputs: _Inputs) -> dict[str, Any]:
+    """What the method gives. Its time covers all of that, also a repair that it makes on demand."""
+    X, spent = inputs.get(fill, trial.view)
+    start = _clock()
+    model, labels = trial.fit(X)
+    if trial.is_tuning:
+        return {"labels": labels}
+    restored = None
+    if not trial.view:  # or it would be a restoration of the features
+        restored = None if trial.problem.marked else getattr(model, "cleaned_", None)
+        restored = getattr(model, "restored_", None) if restored is None else restored
+    if restored is None and trial.first_fill:
+        restored = inputs.get(fill)[0]
+    seconds = round(spent + _clock() - start, 4)
+    answer = {"labels": labels, "restored": restored, "fill": fill, "seconds": seconds}
+    if getattr(model, "has_coefficients", True):
+        answer["coefficients"] = getattr(model, "representation_matrix_", None)
+    return answer
+
+
+def judge(
+    problem: Problem,
+    scores: dict[str, str],
+    labels: Any,
+    restored: Any = None,
+    coefficients: Any = None,
+    **columns: Any,
+) -> Outcome:
+    """Score all that a method gave, also by the user's `scores`. A misshapen answer is refused."""
     n, labels = len(problem.truth), np.asarray(labels)
     if labels.shape not in [(n,), (n, 1), (1, n)]:
         raise InputError(f"expected {n} labels, not {dimensions(labels.shape) or labels}")
@@ -127,13 +179,24 @@ def judge(problem: Problem, labels: Any, restored: Any, **columns: Any) -> Outco
     numbered = np.stack([np.unique(each, return_inverse=True)[1] for each in pair])
     columns |= {"missing": round(float(problem.missing.mean()), 6)}
     columns |= {score.name: score.recorded(*numbered) for score in CLUSTERING_SCORES}
-    if restored is not None and problem.peak:
-        columns |= _restoration_scores(problem, np.asarray(restored), problem.peak)
+    if restored is not None:
+        restored = _checked_restoration(np.asarray(restored), problem.samples)
+        # Where nothing marks the damage, a method may spoil any pixel, so all of them count.
+        judged = problem.missing if problem.marked else problem.missing | problem.missing.any()
+        columns[COMPLETION.name] = COMPLETION.recorded(problem.samples, restored, judged)
+        for score in IMAGE_SCORES if problem.peak else ():
+            columns[score.name] = score.recorded(problem.samples, restored, judged, problem.peak)
+    if coefficients is not None:
+        coefficients = _checked_coefficients(coefficients, problem)
+        columns |= {s.name: s.recorded(numbered[0], coefficients) for s in COEFFICIENT_SCORES}
+    known = {"original": problem.samples, "missing": problem.missing}
+    known |= {"restored": restored, "coefficients": coefficients}
+    for name, path in scores.items():
+        columns[name] = _own_score(path, method_class(path), numbered, known)
     return Outcome(columns, numbered)
 
 
-def _restoration_scores(problem: Problem, restored: Array, peak: float) -> dict[str, float]:
-    clean = problem.samples
+def _checked_restoration(restored: Array, clean: Array) -> Array:
     if restored.shape not in [clean.shape, (len(clean), clean[0].size)]:
         raise InputError(
             f"expected restored samples of shape {len(clean)}x{clean[0].size}, "
@@ -144,9 +207,35 @@ def _restoration_scores(problem: Problem, restored: Array, peak: float) -> dict[
     restored = restored.reshape(clean.shape)
     if unfilled := np.count_nonzero(~np.isfinite(restored) & ~np.isnan(clean)):
         raise InputError(f"{unfilled:,} restored values are NaN or infinite")
-    # Where nothing marks the damage, a method may spoil any pixel, so all of them count.
-    judged = problem.missing if problem.marked else problem.missing | problem.missing.any()
-    return {s.name: s.recorded(clean, restored, judged, peak) for s in RESTORATION_SCORES}
+    return restored
+
+
+def _checked_coefficients(given: Any, problem: Problem) -> Matrix:
+    """Those among the samples whose labels count."""
+    n, matrix = len(problem.truth), csr_array(given) if issparse(given) else np.asarray(given)
+    if matrix.shape != (n, n):
+        raise InputError(f"expected {n}x{n} coefficients, not {dimensions(matrix.shape)}")
+    if not np.isfinite(abs(matrix).sum()):
+        raise InputError("some coefficients are NaN or infinite")
+    kept = np.arange(n)[problem.scored]
+    return matrix if len(kept) == n else matrix[kept][:, kept]
+
+
+def _own_score(
+    path: str, function: Callable[..., Any], numbered: Array, known: dict[str, Any]
+) -> float:
+    """NaN if the function asks for something that the method did not give."""
+    parameters = signature(function).parameters
+    asked = {name: value for name, value in known.items() if name in parameters}
+    if any(value is None for value in asked.values()):
+        return np.nan
+    takes_labels = next(iter(parameters), None) not in known
+    try:  # on copies, since the next method shares the problem
+        pair = numbered.copy() if takes_labels else ()
+        return float(function(*pair, **{name: value.copy() for name, value in asked.items()}))
+    except Exception as error:
+        where = _last_line(error, path)
+        raise InputError(f"the score {path}: {type(error).__name__}: {error}{where}") from error
 
 
 def failure(error: BaseException | str, where: str = "") -> Outcome:
@@ -180,17 +269,18 @@ def _refused_holes(error: ValueError, X: Array) -> bool:
     )
 
 
-def _rehearse(trial: Trial) -> None:
-    """Load the libraries and kernels of a fill and a built-in method, off the clock."""
-    few = trial.problem.seen[:_REHEARSED_SAMPLES]
+def _warm_up(trial: Trial) -> None:
+    """Load the libraries and kernels of a fill, a view and a built-in method, off the clock."""
+    few = trial.problem.seen[:_WARM_UP_SAMPLES]
     # All that decides which stages run.
-    case = trial.method, trial.fill, str(trial.settings), few.ndim, bool(np.isnan(few).any())
-    if case not in _rehearsed:
-        _rehearsed.add(case)
+    case = trial.method, trial.fill, trial.view, str(trial.settings), few.ndim, np.isnan(few).any()
+    if case not in _warmed_up and not trial.is_tuning:
+        _warmed_up.add(case)
+        inputs, fill = _Inputs(few), trial.first_fill
         with suppress(ValueError):  # too few samples for these settings
-            filled = _Fills(few)[trial.fill][0]
+            inputs.get(fill, trial.view)
             if trial.method in METHODS:
-                Trial(trial.problem, trial.method, trial.settings, 2).fit(filled)
+                _answer(replace(trial, n_clusters=2), fill, inputs)
 
 
 @contextmanager

@@ -14,6 +14,8 @@ _NOT_CAPITALS = {
     "ssc-outliers": "SSC-outliers",
     "lrsc-outliers": "LRSC-outliers",
     "ensc": "EnSC",
+    "alt-ssc": "Alt-SSC",
+    "k-grouse": "k-GROUSE",
     "kmeans": "k-means",
     "spectral": "Spectral",
     "motion": "Motion",

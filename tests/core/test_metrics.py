@@ -4,9 +4,18 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.sparse import block_diag, csr_array
 from skimage.metrics import peak_signal_noise_ratio, structural_similarity
 
-from ssctv_cli.core.metrics import CLUSTERING_SCORES, clustering_error, psnr, ssim
+from ssctv_cli.core.metrics import (
+    CLUSTERING_SCORES,
+    clustering_error,
+    completion_error,
+    connectivity,
+    psnr,
+    ssim,
+    subspace_error,
+)
 
 seeds = st.integers(0, 999)
 
@@ -47,3 +56,24 @@ def test_each_score_knows_its_direction(score):
     truth = np.arange(12) // 4
     right, wrong = score.compute(truth, 2 - truth), score.compute(truth, np.arange(12) % 3)
     assert (right > wrong) == score.higher_is_better
+
+
+@pytest.mark.parametrize("form", [np.array, csr_array])
+def test_subspace_error_by_hand(form):
+    C = form(np.array([[0, 3, -1, 0], [1, 0, 0, 0], [0, 0, 0, 0], [1, 0, -1, 0]], float))
+    assert subspace_error(np.array([7, 7, 2, 2]), C) == pytest.approx((25 + 0 + 100 + 50) / 4)
+
+
+@pytest.mark.parametrize("n", [12, 320])
+def test_connectivity_is_that_of_the_weakest_class(n):
+    ring, truth = np.roll(np.eye(n), 1, axis=1), np.repeat([0, 1], [n, 5])
+    C = block_diag([-ring, np.ones((5, 5))]).toarray()
+    C[0, -1] = 9  # a link between classes does not count
+    assert connectivity(truth, C) == pytest.approx(1 - np.cos(2 * np.pi / n), rel=1e-4)
+    C[0, 1] = C[5, 6] = 0
+    assert connectivity(truth, csr_array(C)) == 0
+
+
+def test_completion_error_is_relative_and_only_over_known_holes():
+    original, missing = np.array([[3, 4, np.nan, 9]]), np.array([[True, True, True, False]])
+    assert completion_error(original, np.array([[3, 3, 5, 0]]), missing) == pytest.approx(0.2)

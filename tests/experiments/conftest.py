@@ -20,8 +20,7 @@ def out(tmp_path):
 
 
 @pytest.fixture
-def run(ssctv, out, no_reports, monkeypatch):
-    monkeypatch.setattr(sys, "path", sys.path.copy())
+def run(ssctv, out, no_reports):
     return lambda config, *flags: ssctv("run", config, "--jobs", 1, "--out", out, *flags)
 
 

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from samples import assert_refused
-from ssctv_cli.experiments.config import STANDARD_CONFIGS, load_config
+from ssctv_cli.experiments.config import STANDARD_CONFIGS, config_path, load_config
 from ssctv_cli.experiments.variants import variants
 
 
@@ -35,6 +35,14 @@ def entry(**keys):
         ({"per_class": 0}, ["per_class"]),
         ({"tuning": {"trails": 1}}, ["tuning", "did you mean 'trials'"]),
         ({"methods": [{"name": "x"}]}, ["methods: item 1: method"]),
+        ({"union": {"dim": 2}}, ["`union` does not apply"]),
+        ({"union": {"dims": 2}}, ["union", "did you mean 'dim'"]),
+        ({"union": {"angle": 120}}, ["union: angle", "90"]),
+        ({"scores": ["nni"]}, ["scores", "did you mean 'nmi'"]),
+        ({"scores": ["mine.sce"]}, ["'sce' is a column"]),
+        ({"scores": ["no.such"]}, ["scores", "cannot import"]),
+        ({"summary": {"damage": "salt"}}, ["summary", "that this config runs"]),
+        (entry(view="shap"), ["did you mean 'shape'"]),
         (entry(swep={}), ["item 1", "did you mean 'sweep'"]),
         (entry(fill="knnn"), ["fill", "did you mean 'knn'"]),
         (entry(sweep={"ridge": []}), ["sweep: ridge"]),
@@ -49,7 +57,9 @@ def test_bad_configs_get_one_line_and_write_nothing(run, experiment, out, keys, 
     assert not out.exists()
 
 
-@pytest.mark.parametrize("keys", [{"damage": "stripes"}, entry(fill="biharmonic")])
+@pytest.mark.parametrize(
+    "keys", [{"damage": "stripes"}, entry(fill="biharmonic"), entry(view="shape")]
+)
 def test_what_needs_images_is_refused_on_vectors(run, experiment, tmp_path, out, keys):
     np.savez(tmp_path / "v.npz", X=np.random.default_rng(0).random((30, 7)), y=np.arange(30) % 3)
     assert_refused(run(experiment(dataset="v.npz", **keys)), "needs images")
@@ -124,3 +134,10 @@ def test_standard_configs_are_sound(path):
     if "_L" in path.stem:  # the paper's protocol
         assert (config.n_clusters, config.spa) == ([int(path.stem[-1])], [0.1, 0.2, 0.3])
         assert config.trials == 20
+
+
+def test_a_standard_configs_path_works_outside_a_checkout(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    assert config_path("configs/yale_L5.yaml") == STANDARD_CONFIGS / "yale_L5.yaml"
+    with pytest.raises(ValueError, match="no such config file"):
+        config_path("mine/yale_L5.yaml")

@@ -1,12 +1,15 @@
 """What a method is given, and what it is credited with."""
 
+import shutil
 import sys
 from contextlib import nullcontext
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from samples import assert_refused
+from ssctv_cli.core.auto.views import features
 from ssctv_cli.estimators.fills import FILLS
 from ssctv_cli.experiments.source_code import code_digest
 
@@ -39,7 +42,7 @@ def test_a_fill_is_loaded_before_it_is_timed(run, experiment, mine, monkeypatch)
     mine(SPY)
     calls, fill = [], FILLS["zero"]
     monkeypatch.setitem(FILLS, "zero", lambda X, shape: calls.append(len(X)) or fill(X, shape))
-    monkeypatch.setattr("ssctv_cli.experiments.trial._rehearsed", set())
+    monkeypatch.setattr("ssctv_cli.experiments.trial._warmed_up", set())
     run(experiment(methods=[{"method": "mine.spy", "fill": "zero"}], spa=[0, 0.2], trials=2))
     assert calls == [24, 45, 45]
 
@@ -103,7 +106,8 @@ def test_plain_vectors_lose_single_entries(run, experiment, tmp_path, trials):
     np.savez(tmp_path / "v.npz", X=X, y=labels)
     run(experiment(dataset="v.npz", methods=[{"method": "lsr", "fill": "low-rank"}], trials=1))
     (row,) = trials().itertuples()
-    assert row.damage == "pixels" and row.sce < 5 and row.psnr > 20 and np.isnan(row.ssim)
+    assert row.damage == "pixels" and row.sce < 5 and row.completion_error < 0.3
+    assert np.isnan(row.psnr) and np.isnan(row.ssim)
 
 
 def test_unmarked_damage_is_scored_over_whole_images(run, experiment, mine, trials):
@@ -135,6 +139,8 @@ def test_a_method_that_refuses_holes_gets_the_mean_fill(run, experiment, mine, t
         ("return z * np.nan", "labels are NaN"),
         ("return np.nanmean(X, axis=1)", "no whole numbers"),
         ("return z, np.nan_to_num(X) * 1j", "complex"),
+        ("return z, None, np.eye(3)", "45x45 coefficients, not 3x3"),
+        ("return z, None, X @ X.T", "coefficients are NaN"),
         ("return z, np.nan_to_num(X).T", "45x256, not 256x45"),
         ("X.flat[np.isnan(X).argmax()] = 9; return z, X", "restored values are NaN"),
         ("return KMeans(k).fit_predict(X @ X.T)", "contains NaN"),
@@ -213,3 +219,74 @@ def test_a_curve_never_mixes_two_versions_of_a_method(run, experiment, mine, tri
     assert set(trials()["value"]) == {9, 1, 2}
     assert "1 cell(s) of your method's earlier code" in swept(2, "ours", [2, 3]).stderr
     assert set(trials()["value"]) == {9, 2, 3}
+
+
+def test_a_view_gives_a_rival_the_features_of_its_filled_images(run, experiment, mine, trials):
+    mine(SPY)
+    methods = [{"method": "mine.spy", "fill": "knn", "sweep": {"view": ["Pixels", "shape"]}}]
+    methods += [{"method": "ssc-auto", "view": "contrast"}]
+    assert run(experiment(methods=methods, trials=1)).exit_code == 0
+    (_, pixels), (_, shape) = sys.modules["mine"].seen
+    expected = features("shape", (pixels - pixels.min()) / np.ptp(pixels), (16, 16))
+    np.testing.assert_allclose(shape, expected, atol=1e-5)
+    plain, viewed, auto = trials().itertuples()
+    assert viewed.view == "shape" and viewed.psnr == plain.psnr
+    assert pd.isna(auto.view) and pd.isna(auto.fill)  # there it is the method's own setting
+
+
+def test_tuning_in_stages_keeps_each_pick_for_the_next(run, experiment, mine, trials, cells):
+    mine("""
+        from ssctv_cli import SSC
+        seen = []
+        def f(X, k, a, b):
+            seen.append((a, b))
+            spoilt = np.arange(len(X)) < 10 * (abs(a - 2) + abs(b - 2))
+            return np.where(spoilt, 9, SSC(k, fill="knn").fit_predict(X))
+    """)
+    stages = [{"a": [1, 2, 3]}, {"b": [1, 2]}]
+    entry = {"method": "mine.f", "settings": {"b": 1}, "tune": stages}
+    run(config := experiment(methods=[entry], trials=1, tuning={"trials": 1}))
+    assert sys.modules["mine"].seen == [(1, 1), (2, 1), (3, 1), (2, 2), (2, 2)]
+    assert list(trials()["tuned"]) == ["a=2, b=2"]
+    assert cells()[0]["tuning"]["earlier"][0]["grid"] == stages[0]
+    run(config)
+    assert len(sys.modules["mine"].seen) == 5
+
+
+def test_the_summarys_damage_gets_its_own_number_of_trials(run, experiment, trials):
+    summary = {"spa": 0.1, "trials": 2}
+    run(experiment(methods=["tsc"], spa=[0.1, 0.2], trials=1, summary=summary))
+    assert list(trials()["spa"]) == [0.1, 0.1, 0.2]
+
+
+def test_coefficients_and_the_users_scores(ssctv, run, experiment, mine, trials, out):
+    mine("""
+        def f(X, k): return np.arange(len(X)) % k, None, np.ones((45, 45)) - np.eye(45)
+        def weight(coefficients): return coefficients.sum()
+        def worst(truth, labels, original, restored): return np.abs(original - restored).max()
+    """)
+    scores = ["mine.weight", "mine.worst", {"score": "sklearn.metrics.adjusted_rand_score"}]
+    run(experiment(methods=["mine.f", "kmeans"], scores=scores, trials=1))
+    earned = trials()
+    kmeans, own = earned.itertuples()
+    assert own.subspace_error == pytest.approx(100 * 30 / 44, abs=1e-3)
+    assert own.connectivity == pytest.approx(15 / 14, abs=1e-4)  # of a complete graph
+    assert own.weight == 45 * 44 and np.isnan(own.worst)
+    assert np.isnan(kmeans.subspace_error) and np.isnan(kmeans.weight) and kmeans.worst > 10
+    np.testing.assert_allclose(earned["adjusted_rand_score"], earned["ari"], atol=1e-5)
+    shutil.rmtree(out / ".store")
+    assert "Replaced" not in run(experiment(methods=["tsc"], trials=1)).stderr
+    pd.testing.assert_frame_equal(trials()[:2], earned)
+
+
+def test_a_union_is_swept_and_tells_its_dimension(run, tmp_path, trials, cells):
+    (config := tmp_path / "c.yaml").write_text(
+        "dataset: Union\nunion: {ambient: 20, dim: [2, 3], points: 30, angle: null}\n"
+        "n_clusters: 3\nspa: 0.2\ntrials: 2\nmethods: [k-grouse, {method: lsr, fill: zero}]"
+    )
+    assert run(config).exit_code == 0
+    rows = trials().set_index("method")
+    assert list(rows["dim"]["lsr"]) == [2, 2, 3, 3] and rows["psnr"].isna().all()
+    assert list(rows["completion_error"]["lsr"]) == [1] * 4
+    assert rows["completion_error"]["k-grouse"].max() < 1e-3
+    assert [c["settings"] for c in cells()[::2]] == [{"subspace_dim": 2}, {"subspace_dim": 3}]

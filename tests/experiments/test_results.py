@@ -1,5 +1,6 @@
 """A results folder loses nothing, and mixes nothing."""
 
+import json
 import multiprocessing
 import shutil
 import sqlite3
@@ -156,3 +157,24 @@ def test_workers_end_when_a_trial_cannot_be_stored(run, experiment, monkeypatch,
     result = run(experiment(trials=count), "--jobs", 2)
     assert "finished trials are kept" in result.stderr
     assert set(multiprocessing.active_children()) <= others
+
+
+@pytest.mark.parametrize("kept", [["store"], ["published"], ["store", "published"]], ids="+".join)
+def test_version_0_2_opens_whole(run, trials, cells, out, tmp_path, kept):
+    old = FORMAT_1.with_name("format2")
+    if "published" in kept:
+        shutil.copytree(old / "results", out)
+        shutil.copytree(old / "masks", tmp_path / "data/masks")
+    if "store" in kept:  # without the masks, they must be drawn as they were
+        (out / ".store").mkdir(parents=True)
+        shutil.copy(old / "trials.sqlite", out / ".store")
+    result = run(old / "config.yaml", "--method", "tsc", "--data-dir", tmp_path / "data")
+    assert result.exit_code == 0 and "Replaced" not in result.stderr
+    before = pd.read_csv(old / "results/trials.csv")
+    now = trials().query("method != 'tsc'").reset_index(drop=True)
+    pd.testing.assert_frame_equal(now[before.columns], before)
+    record = json.loads((old / "results/record.json").read_text())
+    assert [cell for cell in cells() if cell["method"] != "tsc"] == record["cells"]
+    assert run(old / "config.yaml", "--data-dir", tmp_path / "data").exit_code == 0
+    now = trials().query("method != 'tsc'").reset_index(drop=True)
+    pd.testing.assert_frame_equal(now[["method", "missing"]], before[["method", "missing"]])

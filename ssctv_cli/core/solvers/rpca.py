@@ -8,14 +8,13 @@ import numpy as np
 from ssctv_cli.core.subspaces import left_singular
 from ssctv_cli.core.types import Array
 
-_GROWTH = 1.15  # of the penalty. At 1.3 it ends sooner, but short of the minimum
-
 
 def robust_pca(
-    samples: Array, holes: Array, weight: float, max_iter: int, tol: float
+    samples: Array, holes: Array, weight: float, max_iter: int, tol: float, growth: float = 1.15
 ) -> tuple[Array, int, bool]:
     """The inexact augmented Lagrangian (Lin, Chen and Ma 2010), until |X - A - E| <= tol |X|.
 
+    The penalty rises by `growth` a round; faster ends sooner, but short of the minimum.
     Returns A, the number of iterations, and whether they converged.
     """
     threshold = float(left_singular(samples)[1][0]) / 1.25  # one over the penalty
@@ -31,5 +30,12 @@ def robust_pca(
         gap = target - low_rank - multiplier
         if np.linalg.norm(gap) <= tol * np.linalg.norm(samples):
             return low_rank, n_iter, True
-        multiplier, threshold = (multiplier + gap) / _GROWTH, threshold / _GROWTH
+        multiplier, threshold = (multiplier + gap) / growth, threshold / growth
     return low_rank, max_iter, False
+
+
+def nuclear_norm_completion(samples: Array, holes: Array) -> Array:
+    """The matrix of least nuclear norm that agrees with `samples` outside the `holes`."""
+    observed = np.where(holes, 0, samples)
+    low_rank = robust_pca(observed, holes, np.inf, max_iter=400, tol=1e-4, growth=1.04)[0]
+    return np.where(holes, low_rank, samples)

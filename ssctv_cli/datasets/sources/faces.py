@@ -1,35 +1,21 @@
 """The face sets."""
 
-from collections.abc import Callable
-
 import numpy as np
 
-from ssctv_cli.datasets.sources.source import Content, Files, Source, github, grey_images, matlab
+from ssctv_cli.datasets.sources.source import (
+    Content,
+    Files,
+    Source,
+    flat_images,
+    from_github,
+    github,
+    grey_images,
+)
 
 
 def _yale(files: Files) -> Content:
     subjects = [int(name[5:7]) for name in files]
     return {"images": grey_images(files), "labels": np.array(subjects, np.uint8)}
-
-
-def _flat_faces(height: int, width: int, **labels_of: str) -> Callable[[Files], Content]:
-    """The decoder of a MAT file of column-major images; keywords pair images with their labels."""
-
-    def decode(files: Files) -> Content:
-        (raw,) = files.values()
-        flat = [
-            m if np.shape(m)[1:] == (height * width,) else np.transpose(m)
-            for m in matlab(raw, *labels_of)
-        ]
-        images = np.concatenate(flat).reshape(-1, width, height).swapaxes(1, 2)
-        labels = np.concatenate(matlab(raw, *labels_of.values()))
-        return {"images": images.astype(np.uint8, order="C"), "labels": labels.astype(np.uint8)}
-
-    return decode
-
-
-def _from_github(repository: str, commit: str, path: str) -> dict[str, list[str]]:
-    return {path.rpartition("/")[2]: [github(repository, commit, path)]}
 
 
 YALE_B = Source(
@@ -58,23 +44,22 @@ ORL = Source(
     contents="400 faces of 40 people, 32x32",
     megabytes=0.4,
     credit="Samaria and Harter 1994, AT&T Laboratories Cambridge; cropped by Deng Cai.",
-    downloads=_from_github(
+    downloads=from_github(
         "panji530/Deep-subspace-clustering-networks",
         "4aa83542b8832c2b4586a53aee2c351bc8faf5c0",
         "Data/ORL_32x32.mat",
     ),
-    decode=_flat_faces(32, 32, fea="gnd"),
+    decode=flat_images(32, 32, fea="gnd"),
     digest="2c9e9a2db6146a761a8b50260ddf466dd2633c8a6e0b3a04fdcfc5bcd1c7e4be",
 )
+_ADAGAE = ("hyzhang98/AdaGAE", "6d04946060bacd41ee31eba5c124887bca44f369")
 UMIST = Source(
     title="UMIST",
     contents="575 faces of 20 people who turn, 32x32",
     megabytes=0.6,
     credit="Graham and Allinson 1998.",
-    downloads=_from_github(
-        "hyzhang98/AdaGAE", "6d04946060bacd41ee31eba5c124887bca44f369", "data/UMIST.mat"
-    ),
-    decode=_flat_faces(32, 32, X="Y"),
+    downloads=from_github(*_ADAGAE, "data/UMIST.mat"),
+    decode=flat_images(32, 32, X="Y"),
     digest="2689a8192628491779598bbf084a702203d5feae67de247f85da8bd66451a64b",
 )
 PIE = Source(
@@ -82,25 +67,25 @@ PIE = Source(
     contents="2,856 faces of 68 people, 32x32",
     megabytes=2.6,
     credit="Sim, Baker and Bsat 2003. Do not redistribute.",
-    downloads=_from_github(
+    downloads=from_github(
         "jwyang/JULE.torch",
         "69bdfd82f9dfd431619a8ee25ac832da76a827e2",
         "matlab/approaches/nmf-deep/Deep-Semi-NMF-master/data/PIE_pose27.mat",
     ),
-    decode=_flat_faces(32, 32, fea="gnd"),
+    decode=flat_images(32, 32, fea="gnd"),
     digest="d8ea956713d5c538230207f6969767f10e8087cae4ee8df2b80343663c102991",
 )
 
 _L2_GRAPH = ("XLearning-SCU/2017-TCYB-L2Graph", "55eb1c506bbdd443822dbab51eb06088dde11e06")
 _AR_CREDIT = "Martinez and Benavente 1998; arranged by Peng et al. 2017. Do not redistribute."
-_half_covered = _flat_faces(55, 40, NewTrain_DAT="trainlabels", NewTest_DAT="testlabels")
+_half_covered = flat_images(55, 40, NewTrain_DAT="trainlabels", NewTest_DAT="testlabels")
 AR = Source(
     title="AR",
     contents="1,400 faces of 100 people, 55x40",
     megabytes=2.9,
     credit=_AR_CREDIT,
-    downloads=_from_github(*_L2_GRAPH, "SubspaceClustering/data/AR_55_40_permute.mat"),
-    decode=_flat_faces(55, 40, DAT="labels"),
+    downloads=from_github(*_L2_GRAPH, "SubspaceClustering/data/AR_55_40_permute.mat"),
+    decode=flat_images(55, 40, DAT="labels"),
     digest="68f5a4635d5c86f781e4cd67c5d8326a1266be71a89f16dd9cdf089fc3795c09",
 )
 AR_SUNGLASSES = Source(
@@ -108,7 +93,7 @@ AR_SUNGLASSES = Source(
     contents="1,200 faces of 100 people, half in sunglasses, 55x40",
     megabytes=2.5,
     credit=_AR_CREDIT,
-    downloads=_from_github(*_L2_GRAPH, "SubspaceLearning/data/AR_glass_permute_600vs600.mat"),
+    downloads=from_github(*_L2_GRAPH, "SubspaceLearning/data/AR_glass_permute_600vs600.mat"),
     decode=_half_covered,
     digest="be794079705625738d1507757b93171eb21515d7055f81ecbd77daecc0da4f32",
 )
@@ -117,7 +102,42 @@ AR_SCARF = Source(
     contents="1,200 faces of 100 people, half in scarves, 55x40",
     megabytes=2.5,
     credit=_AR_CREDIT,
-    downloads=_from_github(*_L2_GRAPH, "SubspaceLearning/data/AR_scarve_permute_600vs600.mat"),
+    downloads=from_github(*_L2_GRAPH, "SubspaceLearning/data/AR_scarve_permute_600vs600.mat"),
     decode=_half_covered,
     digest="ec4882417b2319d279e9172dd7c9329e0d50951d79c84fefd53a8d54ab465182",
+)
+YALE_A = Source(
+    title="Yale A",
+    contents="165 faces of 15 people, 32x32",
+    megabytes=0.2,
+    credit="Belhumeur, Hespanha and Kriegman 1997.",
+    downloads=from_github(
+        "jundongl/scikit-feature",
+        "48cffad4e88ff4b9d2f1c7baffb314d1b3303792",
+        "skfeature/data/Yale.mat",
+    ),
+    decode=flat_images(32, 32, X="Y"),
+    digest="9f5e80a3383e02a8bf6f7473e2b09de28dc4c843c4c1fce29808eec2e9f1aa7a",
+)
+JAFFE = Source(
+    title="JAFFE",
+    contents="213 faces of 10 people, 32x32",
+    megabytes=1.7,
+    credit="Lyons et al. 1998. Do not redistribute.",
+    downloads=from_github(*_ADAGAE, "data/JAFFE.mat"),
+    decode=flat_images(32, 32, by_rows=True, X="Y"),
+    digest="979178ec89e09fbb1b3c8a0a90b28ae62d3bd09189efafed07a75d6f6555dbbd",
+)
+GEORGIA_TECH = Source(
+    title="Georgia Tech",
+    contents="750 faces of 50 people, 40x30",
+    megabytes=0.8,
+    credit="Nefian, Georgia Institute of Technology.",
+    downloads=from_github(
+        "zengsn/research",
+        "8151f0233310e94ee26aeeab5eb2bb9ee3028264",
+        "resources/2017-ieee-spac-proscrc/Lab0_Data/GT_40x30.mat",
+    ),
+    decode=flat_images(40, 30, inputData="inputLabel"),
+    digest="3331ae4cd84ac5df66e6b211a0c5c631f2d828517cab4063a6ea65e79efb3979",
 )

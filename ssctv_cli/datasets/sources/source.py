@@ -46,6 +46,11 @@ def github(repository: str, commit: str, path: str | None = None) -> str:
     return f"https://github.com/{repository}/archive/{commit}.zip"
 
 
+def from_github(repository: str, commit: str, path: str) -> dict[str, list[str]]:
+    """The `downloads` of a set that is one file of a repository."""
+    return {path.rpartition("/")[2]: [github(repository, commit, path)]}
+
+
 def unpacked(raw: bytes) -> bytes:
     """A file's bytes, whether or not a browser or the user has already undone its gzip."""
     return gzip.decompress(raw) if raw.startswith(b"\x1f\x8b") else raw
@@ -65,3 +70,21 @@ def matlab(raw: bytes, *variables: str) -> list[Any]:
         return [found[name] for name in variables]
     except Exception as error:  # SciPy's reader raises all sorts on a file that is cut off
         raise ValueError("a MAT file is damaged, or is another one") from error
+
+
+def flat_images(
+    height: int, width: int, by_rows: bool = False, **labels_of: str
+) -> Callable[[Files], Content]:
+    """The decoder of a MAT file of flattened images; keywords pair images with their labels."""
+
+    def decode(files: Files) -> Content:
+        (raw,) = files.values()
+        flat = [
+            m if np.shape(m)[1:] == (height * width,) else np.transpose(m)
+            for m in matlab(raw, *labels_of)
+        ]
+        images = np.concatenate(flat).reshape(-1, height, width, order="C" if by_rows else "F")
+        labels = np.concatenate(matlab(raw, *labels_of.values()))
+        return {"images": images.astype(np.uint8, order="C"), "labels": labels.astype(np.uint8)}
+
+    return decode

@@ -11,13 +11,13 @@ import numpy as np
 from numpy.random import Generator
 
 from ssctv_cli.core.types import Array
-from ssctv_cli.datasets.damage import paints, patterns
+from ssctv_cli.datasets import patterns
 from ssctv_cli.datasets.seeds import stream
 from ssctv_cli.errors import InputError, unknown
 from ssctv_cli.files.saved_arrays import load_arrays, save_arrays
 
 if TYPE_CHECKING:
-    from ssctv_cli.datasets.damage.own_masks import OwnMasks
+    from ssctv_cli.datasets.own import OwnMasks
 
 
 @dataclass(frozen=True)
@@ -33,9 +33,9 @@ KINDS = {
     "pixels": Kind(patterns.pixels),
     "stripes": Kind(patterns.stripes),
     "one-block": Kind(patterns.one_block),
-    "salt": Kind(patterns.pixels, paints.black_or_white),
-    "black": Kind(patterns.blocks, paints.black),
-    "patches": Kind(patterns.blocks, paints.photograph),
+    "salt": Kind(patterns.pixels, patterns.black_or_white),
+    "black": Kind(patterns.blocks, patterns.black),
+    "patches": Kind(patterns.blocks, patterns.photograph),
 }
 
 
@@ -70,13 +70,18 @@ class Damage:
         name = (self.kind.name if self.kind.is_dir() else self.kind.stem).lstrip("=+-@") or "masks"
         return f"own-{name}" if name.lower() in KINDS else name
 
+    def share(self, missing: Array) -> float:
+        """The damaged share: as asked for or, with the user's own masks, as `missing` has it."""
+        return round(float(missing.mean()), 3) if isinstance(self.kind, Path) else self.spa
+
     def __str__(self) -> str:
         """Names the mask's file and seeds its draws, so a change here changes every result."""
         if isinstance(self.kind, Path):
             return f"{self.label}_seed{self.seed}"
-        side = f"_side{self.max_side}" * (self.max_side != patterns.PAPER_MAX_SIDE)
-        how = side + "_per-image" * self.per_image + f"_{self.kind}" * (self.kind != "blocks")
-        return f"spa{100 * self.spa:.10g}_seed{self.seed}{how}"
+        side = "" if self.max_side == patterns.PAPER_MAX_SIDE else f"_side{self.max_side}"
+        each = "_per-image" if self.per_image else ""
+        kind = "" if self.kind == "blocks" else f"_{self.kind}"
+        return f"spa{100 * self.spa:.10g}_seed{self.seed}{side}{each}{kind}"
 
     def draw(self, name: str, shape: tuple[int, ...], files: tuple[str, ...] = ()) -> Array:
         """The (n, h, w) or (n, d) mask of the set called `name`; True is damaged.
@@ -130,7 +135,7 @@ class Damage:
     @cached_property
     def _own_masks(self) -> "Callable[[tuple[int, ...], tuple[str, ...]], OwnMasks]":
         """Reads the user's masks once, however many trials deal them."""
-        from ssctv_cli.datasets.damage.own_masks import OwnMasks  # the image readers load slowly
+        from ssctv_cli.datasets.own import OwnMasks  # the image readers load slowly
 
         return cache(partial(OwnMasks, Path(self.kind)))
 
