@@ -108,7 +108,7 @@ def _patterns(samples: Array, shape: Shape) -> Array:
 def _gain(patterns: Array) -> float:
     """For a few images: how many times better their best matches get when shifts are allowed."""
     few, rest = patterns[:_MATCHES], patterns[_MATCHES:]
-    shifted, still = _matches(few, rest)[1], np.tensordot(few, rest, [(1, 2), (1, 2)])
+    shifted, still = _matches(few, rest)[1], np.tensordot(few, rest, ((1, 2), (1, 2)))
     shifted, still = (largest(scores, _MATCHES // 3)[1].sum(axis=1) for scores in (shifted, still))
     return float(np.median(shifted / np.maximum(still, 1e-6)))
 

@@ -28,7 +28,6 @@ _RIDGE = 550  # over the pixels of a plane, since more pixels pin the coefficien
 _FAR_WEIGHT = 0.05  # of a seen pixel far from any hole; one that holes surround has about 1
 _NEARNESS = 1.5  # pixels: the blur of the holes that gives those weights
 _SEARCH_PIXELS = 800  # larger images find the same neighbours at half their height and width
-_TINY_PIXELS = 400  # smaller images can afford half as many donors again in the last round
 _PART_VALUES = 2**19  # images are fitted so many at a time, to stay in the cache
 _TENSION = 0.05  # of the spline through pixels that no image shows; more overshoots less
 
@@ -111,14 +110,13 @@ class Donors:
         layout, pixels = cells(self.shape, self.atoms.shape[1]), self.shape[0] * self.shape[1]
         atoms = laid_out(self.atoms, layout.bordered)
         predictions = np.empty(targets.samples.shape, np.float32)
-        count = turn.donors + 24 * (pixels < _TINY_PIXELS and turn == _ROUNDS[-1])
         for part, values, weights in targets.weighted:
-            given, donors = (values, weights, atoms), columns[part, : turn.shifted or count]
+            given, donors = (values, weights, atoms), columns[part, : turn.shifted or turn.donors]
             starts = len(layout.bordered) * donors.astype(np.intp)
             if turn.shifted:
                 cosines = windows.moved_cosines(*given, starts, layout.slots, layout.moves)
                 cosines = cosines.reshape(len(donors), -1)
-                best = largest(np.abs(cosines) if self.mirrored else cosines, count)[0]
+                best = largest(np.abs(cosines) if self.mirrored else cosines, turn.donors)[0]
                 nearer, move = np.divmod(best, len(layout.moves))
                 donors = np.take_along_axis(donors, nearer, axis=1)
                 starts = np.take_along_axis(starts, nearer, axis=1) + np.take(layout.moves, move)
