@@ -82,7 +82,10 @@ def choose(lineup: Lineup, count: int | None, only: str | None = None) -> Choice
     else:
         rivals = partitions(links, count, _POWERS)
     labels = min(rivals, key=partial(cut_cost, links))
-    named = {f"{each.view}/{each.kind}": score for each, score in scores.items()}
+    named = {
+        f"{each.view}/{each.kind}": score
+        for each, score in sorted(scores.items(), key=lambda item: item[1])
+    }
     return Choice(space, n_links, Cut(graph, labels, evidence), named, rivals)
 
 
@@ -98,26 +101,21 @@ def _spaces(lineup: Lineup, only: str | None) -> list[Space]:
         return [Space("pixels", donors, learns=not donors.mirrored)]
     has_colour = donors.atoms.shape[1] > donors.shape[0] * donors.shape[1]
     views = [only] if only else ["shape", "contrast", "texture", *["pixels"] * has_colour]
-    straight = None
-    if lineup.references and {*views} & {*_FINE_VIEWS}:
-        straight = replace(donors, atoms=straightened(donors.atoms, donors.shape))
     # Contrast ignores lighting as it is, and a learned metric would bring that back.
-    return [
-        Space(view, straight, learns=view != "contrast", straightens=True)
-        if straight and view in _FINE_VIEWS
-        else Space(view, donors, learns=view != "contrast")
-        for view in views
-    ]
+    spaces = [Space(view, donors, learns=view != "contrast") for view in views]
+    if lineup.references and (fine := [space for space in spaces if space.view in _FINE_VIEWS]):
+        # Straightening undoes turns, but also makes classes more alike, so both are tried.
+        straight = replace(donors, atoms=straightened(donors.atoms, donors.shape))
+        spaces += [Space(s.view, straight, learns=s.learns, straightens=True) for s in fine]
+    return spaces
 
 
 def _count_evidence(spaces: list[Space]) -> dict[int, float]:
     """Count in the view that suits a guess, and again in the view that suits that count."""
-    most = _LINKS[1]
     count, tried = max(len(spaces[0].trust) // _GUESSED_SIZE, 2), []
     while count > 1 and (space := _best(_view_scores(spaces, count))) not in tried:
         tried.append(space)
-        # Few links show small clusters, and the sketch lacks the splits that a metric invents.
-        evidence = count_scores(space.graph(most), space.graph(most // 2 + 1), space.sketch())
+        evidence = count_scores(space.graph(_LINKS[1]))
         count = _best(evidence)
     return evidence
 
@@ -130,22 +128,25 @@ def _view_scores(spaces: list[Space], count: int) -> dict[Space, float]:
     """-log(unexplained x leak) of a quick partition in each view."""
     if len(spaces) == 1:
         return {spaces[0]: 0.0}
-    misses: dict[str, float] = {}
-    leaks: dict[str, float] = {}
+    misses: dict[Space, float] = {}
+    leaks: dict[Space, float] = {}
     for space in spaces:
         # Texture lies between shape and contrast, and costs the most.
-        if space.view == "texture" and misses["contrast"] > _OUT_OF_REACH * misses["shape"]:
+        by_view = {each.view: miss for each, miss in misses.items()}
+        if space.view == "texture" and by_view.get("contrast", 0) > _OUT_OF_REACH * by_view.get(
+            "shape", 1
+        ):
             continue
         links = Links.of(space.sketch())
         (labels,) = partitions(links, max(count, 2), (_QUICK_POWER,))
-        misses[space.view] = max(unexplained(space.points, labels), 1e-6)
-        if space.learns:
-            leaks[space.view] = mean_leak(links, labels)
-    # A graph without a metric leaks less whatever its clusters are, so that does not count.
-    worst = max(leaks.values())
+        misses[space] = max(unexplained(space.points, labels), 1e-6)
+        leaks[space] = mean_leak(links, labels)
+    # A graph without a metric leaks less whatever its clusters are, so the best of those counts
+    # as the worst of the others.
+    worst = max((leaks[space] for space in leaks if space.learns), default=1)
+    best = min((leaks[space] for space in leaks if not space.learns), default=1)
     return {
-        space: _HEAD_START * (space.view == "shape")
-        - float(np.log(misses[space.view] * leaks.get(space.view, worst)))
-        for space in spaces
-        if space.view in misses
+        space: (_HEAD_START if space.view == "shape" else 0)
+        - float(np.log(miss * leaks[space] * (1 if space.learns else worst / best)))
+        for space, miss in misses.items()
     }
