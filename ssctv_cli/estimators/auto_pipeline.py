@@ -15,7 +15,7 @@ from ssctv_cli.core.repair.repairing import Repair, repair
 from ssctv_cli.core.samples import SampleSet
 from ssctv_cli.core.types import Array, Expression, Shape
 from ssctv_cli.errors import InputError
-from ssctv_cli.estimators.checks import check_choice
+from ssctv_cli.estimators.checks import check_choice, check_count
 from ssctv_cli.estimators.pipeline import Pipeline, without_wild_values
 
 MAX_VALUES = 2**30
@@ -74,6 +74,7 @@ class AutoPipeline(Pipeline):
             raise InputError(f"view={only!r} needs images: give image_shape")
         filled, self._lineup = complete_in_line(samples, shape)
         choice = choose(self._lineup, self.n_clusters, only)
+        check_count(choice.cut.scores)
         self._choice: Choice | None = choice
         self.view_, self.graph_ = choice.space.view, choice.space.kind
         self.graph_scores_ = choice.scores

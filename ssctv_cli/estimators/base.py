@@ -15,6 +15,7 @@ from ssctv_cli.core.auto.choice import estimate_count
 from ssctv_cli.core.graphs.spectral import Cut, cut_graph
 from ssctv_cli.core.types import Array, Expression, Matrix, Shape
 from ssctv_cli.errors import InputError
+from ssctv_cli.estimators.checks import check_count
 from ssctv_cli.estimators.pipeline import Pipeline
 from ssctv_cli.estimators.reading import read_samples
 
@@ -61,6 +62,7 @@ class SubspaceClustering(ClusterMixin, BaseEstimator, Pipeline):
             message = f"{type(self).__name__} stopped after {expression.n_iter} iterations"
             warnings.warn(f"{message}, before it converged", ConvergenceWarning, stacklevel=4)
         scores = {} if self.n_clusters else estimate_count(samples, shape)
+        check_count(scores)
         count = self.n_clusters or next(iter(scores))
         cut = cut_graph(self._graph(expression), count, expression.filled, self._seed)
         return expression, replace(cut, scores=scores)

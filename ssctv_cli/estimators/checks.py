@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from ssctv_cli.core.graphs.count import plausible_counts
 from ssctv_cli.core.types import Array
 from ssctv_cli.errors import InputError, unknown
 
@@ -33,7 +34,8 @@ def check_positive(name: str, value: Any, *, or_zero: bool = False, most: float 
     """Refuse all but a finite number above zero, up to `most`."""
     number = float(value) if isinstance(value, Real) and not isinstance(value, bool) else inf
     if not (isfinite(number) and (number > 0 or (or_zero and number == 0)) and number <= most):
-        bounds = ("at least 0" if or_zero else "above 0") + f" and at most {most:g}" * (most < inf)
+        lower = "at least 0" if or_zero else "above 0"
+        bounds = f"{lower} and at most {most:g}" if most < inf else lower
         raise InputError(f"{name} must be a number {bounds}, not {value!r}")
 
 
@@ -60,4 +62,13 @@ def check_coverage(samples: Array) -> None:
         warn(
             f"{len(seen) - count:,} sample(s) share no observed value with the other {count:,}, "
             "so they cannot be compared with them, and their clusters are a guess"
+        )
+
+
+def check_count(scores: dict[int, float]) -> None:
+    """Warn where an estimated number of clusters is one of several plausible scales."""
+    if scores and (others := plausible_counts(scores)):
+        warn(
+            f"The number of clusters is unclear: {next(iter(scores))} was chosen, but "
+            f"{' or '.join(map(str, others))} fits about as well. Give the number if you know it"
         )
