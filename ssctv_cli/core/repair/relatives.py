@@ -20,7 +20,7 @@ from ssctv_cli.core.units import Units
 
 _CELLS = 12  # a side of the thumbnails by which samples are compared
 _NEIGHBOURS = 8
-_SAME_HOLES = 0.5  # the correlation of two masks; lower links samples by chance
+_SAME_HOLES = 0.7  # the correlation of two masks; lower links samples by chance
 _COPY_HOLES, _COPY_COSINE = 0.9, 0.99  # what makes a pair worth comparing at full size
 # A copy differs nowhere by more than this share of the squared step between adjacent pixels.
 # Noise and lossy coding stay below it, and a shift of one pixel is far above.

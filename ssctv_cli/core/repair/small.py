@@ -33,7 +33,7 @@ _CONSTANT = 0.5  # over a vector's mean length; more makes its neighbours those 
 _SCORED = 240  # samples that hide values. At most a fifth of all do so at a time
 _MOST_TRIALS, _TRIAL_VALUES = 5, 2**19  # a small set is validated several times, to score enough
 _VALIDATED = 2000  # of a larger set, only the scored samples' neighbours are completed again
-_NEIGHBOURS, _COMPARED = 8, 3  # those neighbours, and the few that the cues come from
+_NEIGHBOURS = 8  # those neighbours, from which the cues come too
 _CHUNK = 2**20  # values whose cues are held at once
 
 
@@ -173,7 +173,7 @@ class Completion:
             return
         shown = np.flatnonzero(~self.blank)
         for index in shown[evenly(len(shown), _SCORED // 2)].tolist():
-            hidden = hidden_pixels(Hiding(index, index, index, True), self.unseen, self.unseen)
+            hidden = hidden_pixels(Hiding(index, index, index), self.unseen, self.unseen)
             truth, holes = self.filled[[index]], self.holes[[index]]
             filled = truth.copy()
             guess_unseen(filled.reshape(1, -1), (hidden | self.unseen).ravel(), self.shape)
@@ -195,13 +195,13 @@ def _neighbours(filled: Array, holes: Array) -> tuple[Array, Array]:
 
 def _cues(filled: Array, holes: Array, neighbours: Array, rows: Array) -> Array:
     """The cues of the samples `rows`, from their nearest neighbours at the same brightness."""
-    own, nearest_few = filled[rows][:, None], neighbours[rows, :_COMPARED]
-    donors = filled[nearest_few]
-    products, squares = (a.sum(axis=(2, 3, 4), keepdims=True) for a in (own * donors, donors**2))
-    differences = own - donors * (products / (squares + 1e-12))
-    comparison = Comparison(
-        differences.mean(axis=1),
-        (differences**2).mean(axis=1),
-        1 - holes[nearest_few].mean(axis=1, dtype=np.float32),
-    )
+    own, comparison = filled[rows], None
+    for column in neighbours[rows].T:
+        donors = filled[column]
+        products, squares = (
+            a.sum(axis=(1, 2, 3), keepdims=True) for a in (own * donors, donors**2)
+        )
+        differences = own - donors * (products / (squares + 1e-12))
+        comparison = comparison or Comparison(differences)
+        comparison.add(differences, holes[column])
     return cues(filled[rows], holes[rows], comparison)

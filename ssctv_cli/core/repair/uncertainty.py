@@ -16,23 +16,32 @@ from ssctv_cli.core.types import Array
 
 _BLUR = 1.5  # pixels
 _NEARBY = 16  # seen pixels, over which a misfit is averaged
+_COMPARED = 3  # donors that show a value, with which its fill is compared
+_GUESSED = np.float32(0.02)  # what a donor counts for whose own value there was filled
 _TINY = 1e-7  # a square below the rounding of 8 bits
 # Where the fit starts, and what it leans on if validation has few pixels. In the order of `cues`.
-WITH_DONORS = (0.3, 0.1, 0.5, 0.1, 0.5, -0.2, 0.0)
-ALONE = (0.7, 0.1, 0.0, 0.2, 0.8, 0.0, 0.0)
-_PRIOR = 20  # how many independent values those weigh as much as
+WITH_DONORS = (0.25, 0.55, 0.15, 0.5)
+ALONE = (0.65, 0.1, 0.3, 0.9)
+_PRIOR = 200  # the ridge towards those, against one independent value
 _CORRELATED = 20  # adjacent pixels that count as one such value
 _BAND_PRIOR = 3  # the same for the assumption that all bands are alike
 _FITTED = 20_000  # values; more only cost time
 _POWER = 1.5  # of the Tweedie loss: 1 fits only the large errors well, and 2 the small ones
 
 
-class Comparison(NamedTuple):
-    """How samples compare with their donors."""
+class Comparison:
+    """How filled samples compare with their donors, which are added nearest first."""
 
-    residuals: Array  # the sample less its prediction, where it is seen
-    disagreement: Array  # the mean squared difference between the filled sample and its donors
-    shown: Array  # the share of those donors that show each value
+    def __init__(self, residuals: Array) -> None:
+        self.residuals = residuals  # the samples less their predictions, where they are seen
+        self.squares, self.weights = np.zeros((2, *residuals.shape), np.float32)
+
+    def add(self, differences: Array, holes: Array, where: tuple[slice, ...] = ()) -> None:
+        """Count a donor for each value that the earlier ones have not shown often enough."""
+        is_open = self.weights[..., *where] < _COMPARED
+        weights = is_open * np.where(holes, _GUESSED, np.float32(1))
+        self.squares[..., *where] += weights * differences**2
+        self.weights[..., *where] += weights
 
 
 class Errors(NamedTuple):
@@ -49,31 +58,27 @@ class Errors(NamedTuple):
 
 
 def cues(filled: Array, holes: Array, comparison: Comparison | None = None) -> Array:
-    """The logs of the cues, as (cues, n, bands, h, w). Without donors, detail stands for misfit."""
-    detail = filled - _blurred(filled)
-    residuals, disagreement, shown = comparison or (detail, detail**2, np.zeros_like(filled))
-    seen = (~holes).astype(np.float32)
-    squares = np.where(holes, 0, residuals**2)
-    counts = seen.sum(axis=(1, 2, 3), keepdims=True)
-    overall = squares.sum(axis=(1, 2, 3), keepdims=True) / np.maximum(counts, 1)
-    nearby, depth = overall, np.ones_like(overall)
+    """The logs of the cues, as (4, n, bands, h, w).
+
+    They are the misfit on the seen pixels nearby, the donors' disagreement with the fill, the
+    fill's own detail, and the depth in the hole. Without donors, detail stands for the first two.
+    """
+    residuals = filled - _blurred(filled)
+    detail = disagreement = residuals**2
+    if comparison:
+        residuals = comparison.residuals
+        disagreement = (comparison.squares + 1e-3 * filled.var()) / (comparison.weights + 1e-3)
+    squares = np.where(holes, np.nan, residuals**2)
+    seen, squares = (squares == squares).astype(np.float32), np.nan_to_num(squares)
     if filled[0, 0].size > 1:
         pairs = zip(_planes(squares / _NEARBY), _planes(seen / _NEARBY), strict=True)
-        nearby = np.reshape([local_mean(*pair) for pair in pairs], filled.shape).clip(0)
+        misfit = np.reshape([local_mean(*pair) for pair in pairs], filled.shape).clip(0)
         depth = np.reshape([depths(plane) for plane in _planes(holes)], filled.shape).clip(1)
-    found = (
-        nearby + _TINY,
-        overall + _TINY,
-        _blurred(disagreement) + _TINY,
-        _blurred(detail**2) + _TINY,
-        depth,
-        shown + 0.1,
-        (counts + 1) / filled[0].size,
-    )
-    logs = np.empty((len(found), *filled.shape), np.float32)
-    for log, cue in zip(logs, found, strict=True):
-        log[:] = np.log(cue)
-    return logs
+    else:  # all of a vector's entries are near each other
+        misfit = squares.sum(axis=1, keepdims=True) / seen.sum(axis=1, keepdims=True).clip(1)
+        depth = np.ones_like(filled)
+    found = np.broadcast_arrays(misfit, _blurred(disagreement), _blurred(detail), depth)
+    return np.log(np.array(found, np.float32) + _TINY)
 
 
 class ErrorModel(NamedTuple):
@@ -110,7 +115,7 @@ class ErrorModel(NamedTuple):
 def _regress(squares: Array, logs: Array, prior: Array, worth: float) -> Array:
     """Newton's method on the Tweedie loss with a log link, and a ridge towards `prior`."""
     design = np.column_stack([logs - logs.mean(axis=0), np.ones(len(logs))])
-    start, ridge = np.append(prior, 0), np.append(np.full(len(prior), 4 * _PRIOR / worth), 1e-9)
+    start, ridge = np.append(prior, 0), np.append(np.full(len(prior), _PRIOR / worth), 1e-9)
     # Scaled so that the loss, which grows with the errors, weighs the same against the ridge.
     squares = squares / np.mean(np.sqrt(squares)) ** 2
     weights = np.append(prior, np.log(squares.sum() / np.exp(design @ start).sum()))

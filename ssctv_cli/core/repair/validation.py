@@ -10,62 +10,80 @@ from ssctv_cli.core.types import Array
 
 _HIDDEN = 0.1  # of a sample's seen pixels; more would make its repair harder than the real one
 _MOST_MOVES = 8  # of a sparse pattern of holes, to have enough to measure
+_ENOUGH = 32  # images; among fewer, it matters that a source cannot show the holes that it lends
 _HEAVY = 0.4  # beyond this missing share, an image has no room for holes as large as its own
 _CLEAR = 0.25  # of that share: an image that lacks less can take the other's holes whole
+_CELLS = 61  # a side of the random pattern by which pieces are drawn; it repeats beyond
+_DEPTH_MARGIN = 0.25  # by which thinning must bring that log nearer to the real one
 _THINNED = 0.25  # what stays of hidden pixels that would lie deeper than the real holes
 
 
 class Hiding(NamedTuple):
-    """A sample that hides pixels."""
+    """An image that hides pixels."""
 
     sample: int
-    source: int  # whose holes it imitates
-    seed: int  # relatives share it, and so hide the same pixels
-    is_scored: bool  # if not, it hides only so as not to show what a relative hides
+    source: int  # whose holes it borrows
+    seed: int  # images that borrow from one family share it, and so hide the same pixels
+    is_scored: bool = True  # if not, it hides only so as not to show what such an image hides
+    in_place: bool = False  # whether the holes stay where they are, or are moved at random
 
 
 def plan_hiding(missing: Array, family: Array, count: int, trial: int) -> list[Hiding]:
-    """Up to `count` images to score, with their relatives. `missing` is each one's share."""
-    rng = np.random.default_rng(trial)
-    damaged = np.flatnonzero((missing > 0) & (missing < 1))
+    """Up to `count` images to score, and those that hide along. `missing` is each one's share.
+
+    All holes pass to the image so many places further on. So they stay where such holes lie, and
+    one that lasts through some frames lasts through as many others.
+    """
+    rng, shown = np.random.default_rng(trial), np.flatnonzero(missing < 1)
+    order, hosts = shown[np.argsort(family[shown], kind="stable")], np.zeros(len(missing), int)
+    hosts[order] = np.roll(order, round(len(order) * rng.uniform(0.25, 0.75)))
+    damaged = shown[missing[shown] > 0]
     # Drawn in proportion to their holes, which is how they count in the error.
     sources = damaged[np.argsort(rng.exponential(size=len(damaged)) / missing[damaged])][:count]
-    seeds = trial * len(family) + family
+    relatives = damaged[np.isin(family[damaged], family[sources])]
+    is_single, in_place = np.bincount(family)[family] == 1, len(shown) >= _ENOUGH
     plan: dict[int, Hiding] = {}
     is_free = np.ones(len(missing), bool)
-    for source in sources.tolist():
-        clear = missing < _CLEAR * missing[source]
-        # Most clear images stay so, or the others would lose their best donors.
-        has_host = missing[source] > _HEAVY and 3 * (clear & ~is_free).sum() + 3 <= clear.sum()
-        sample = int(rng.choice(np.flatnonzero(clear & is_free))) if has_host else source
-        plan.setdefault(sample, Hiding(sample, source, int(seeds[source]), True))
-        is_free[sample] = False
-    families = [family[each.sample] for each in plan.values() if each.sample == each.source]
-    for sample in damaged[np.isin(family[damaged], families)].tolist():
-        plan.setdefault(sample, Hiding(sample, sample, int(seeds[sample]), False))
+    for place, source in enumerate(dict.fromkeys([*sources.tolist(), *relatives.tolist()])):
+        host = int(hosts[source])
+        if missing[source] > _HEAVY and is_single[source]:
+            clear = missing < _CLEAR * missing[source]
+            # Most clear images stay so, or the others would lose their best donors.
+            if 3 * np.count_nonzero(clear & ~is_free) + 3 <= np.count_nonzero(clear):
+                host = int(rng.choice(np.flatnonzero(clear & is_free)))
+        seed = trial * len(family) + int(family[source])
+        plan.setdefault(host, Hiding(host, source, seed, place < len(sources), in_place))
+        is_free[host] = False
     return list(plan.values())
 
 
-def hidden_pixels(hiding: Hiding, holes: Array, source_holes: Array) -> Array:
-    """What an image with (bands, h, w) `holes` hides: its source's holes, or pieces of its own."""
-    if hiding.source != hiding.sample and source_holes.shape == holes.shape:
-        return source_holes & ~holes
-    rng = np.random.default_rng(hiding.seed)
-    moves, centre = rng.random((4 * _MOST_MOVES, 2)), rng.random(2)
-    wanted = _HIDDEN * np.count_nonzero(~holes)
-    needed = min(int(wanted // (np.count_nonzero(holes) or 1)), _MOST_MOVES)
-    moved = np.zeros_like(holes)
-    for done, move in enumerate((moves * holes.shape[1:]).astype(int), 1):
-        moved |= np.roll(holes, move, axis=(1, 2)) & ~holes
-        if done >= needed and moved.any():
-            break
+def hidden_pixels(hiding: Hiding, holes: Array, borrowed: Array) -> Array:
+    """What an image with (bands, h, w) `holes` hides of its source's `borrowed` ones."""
+    if borrowed.shape != holes.shape:
+        places = (
+            np.arange(new) * old // new
+            for new, old in zip(holes.shape, borrowed.shape, strict=True)
+        )
+        borrowed = borrowed[np.ix_(*places)]
+    own, theirs = (np.count_nonzero(each) / each.size for each in (holes, borrowed))
+    rng, wanted = np.random.default_rng(hiding.seed), _HIDDEN * (1 - own) * holes.size
+    steps = (rng.random((4 * _MOST_MOVES, 2)) * holes.shape[1:]).astype(int)
+    moved = borrowed & ~holes
+    is_own_too = np.count_nonzero(moved) / moved.size < theirs * (1 - own) / 2
+    if is_own_too or not hiding.in_place:
+        moved = np.zeros_like(holes)
+        for done, step in enumerate(steps, 1):
+            moved |= np.roll(borrowed, step, axis=(1, 2)) & ~holes
+            if moved.any() and (done >= _MOST_MOVES or np.count_nonzero(moved) > wanted / 2):
+                break
     if not moved.any():
         return moved
     # Between interlaced lines, a hidden line would join two holes into one of thrice the width.
     thinned = moved & (rng.random(holes.shape[1:]) < _THINNED)
-    if thinned.any() and _depth_ratio(thinned, holes) < _depth_ratio(moved, holes) - np.log(1.3):
-        moved = thinned
-    return _pieces_near(centre, moved, wanted)
+    if thinned.any():
+        real, whole, thin = _depth(borrowed, borrowed), _depth(moved, holes), _depth(thinned, holes)
+        moved = thinned if abs(thin - real) + _DEPTH_MARGIN < abs(whole - real) else moved
+    return moved if own < _CLEAR * theirs else _some_pieces(moved, wanted, rng)
 
 
 def hidden_entries(holes: Array, rows: Array, trial: int) -> Array:
@@ -77,21 +95,24 @@ def hidden_entries(holes: Array, rows: Array, trial: int) -> Array:
     return (keys.argsort(axis=1).argsort(axis=1) < counts.astype(int)[:, None]) & np.isfinite(keys)
 
 
-def _depth_ratio(hidden: Array, holes: Array) -> float:
-    """How far the mean depth of the hidden pixels is from that of the real holes, as a log."""
+def _depth(hidden: Array, holes: Array) -> float:
+    """The log of the hidden pixels' mean distance from what stays seen."""
     band = np.argmax(hidden.sum(axis=(1, 2)))
-    hidden, holes = hidden[band], holes[band]
-    return abs(np.log(depths(hidden | holes)[hidden].mean() / depths(holes)[holes].mean()))
+    return float(np.log(depths(hidden[band] | holes[band])[hidden[band]].mean()))
 
 
-def _pieces_near(centre: Array, moved: Array, wanted: float) -> Array:
-    """About `wanted` values, in the connected pieces of `moved` that are nearest to `centre`."""
+def _some_pieces(moved: Array, wanted: float, rng: np.random.Generator) -> Array:
+    """About `wanted` values, in connected pieces of `moved`.
+
+    A piece is drawn by the cell that it lies in, so that similar masks keep the same pieces.
+    """
     anywhere = moved.max(axis=0)
     _, labels, stats, middles = cv2.connectedComponentsWithStats(
         anywhere.view(np.uint8), connectivity=4
     )
-    offsets = (middles[1:] / anywhere.shape[::-1] - centre + 0.5) % 1 - 0.5
-    order = 1 + np.argsort(np.hypot(*offsets.T), kind="stable")
+    side = 2 ** np.ceil(np.log2(stats[1:, cv2.CC_STAT_AREA].mean()) / 2)
+    keys = rng.random((_CELLS, _CELLS))[*(middles[1:].T // side).astype(int) % _CELLS]
+    order = 1 + np.argsort(keys, kind="stable")
     sizes = stats[order, cv2.CC_STAT_AREA] * (np.count_nonzero(moved) / np.count_nonzero(anywhere))
     is_kept = np.zeros(len(stats), bool)
     is_kept[order[sizes.cumsum() - sizes < wanted]] = True

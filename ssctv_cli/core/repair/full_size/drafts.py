@@ -66,14 +66,13 @@ class Drafts:
 
     def cues(self, index: int) -> Array:
         """What the expected error of the image's values rests on, as (cues, bands, h, w)."""
-        filled = self.filled[index]
-        counts, shown = np.full(self.shape, 1e-4, np.float32), np.zeros_like(filled)
-        squares = np.zeros_like(filled) + counts * filled.var()  # if no donor overlaps
-        for donor, here, there in self._overlaps(index):
-            squares[:, *here] += (self.filled[donor][:, *there] - filled[:, *here]) ** 2
-            shown[:, *here] += ~self.holes[donor][:, *there]
-            counts[here] += 1
-        comparison = Comparison(self.residuals[[index]], (squares / counts)[None], shown / counts)
+        filled, comparison = self.filled[index], Comparison(self.residuals[[index]])
+        still, warped, shifts = self.matches[index]
+        whole = np.s_[:, :]
+        others = [] if shifts.any() else [(j, whole, whole) for j in still if j not in warped]
+        for donor, here, there in [*self._overlaps(index), *others]:
+            differences = self.filled[donor][:, *there] - filled[:, *here]
+            comparison.add(differences, self.holes[donor][:, *there], here)
         return cues(filled[None], self.holes[[index]], comparison)[:, 0]
 
     @staticmethod

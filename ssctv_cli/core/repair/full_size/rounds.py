@@ -91,12 +91,12 @@ class Rounds:
             last = error
 
     def finish(self) -> None:
-        """Give the images back the pixels that they hid, and repair the scored ones again."""
+        """Give the images back the pixels that they hid, and repair them again."""
         for image in self._hidden:
             self.drafts.holes[image.index] = holes = np.isnan(image.truth)
             np.copyto(self.drafts.filled[image.index], image.truth, where=~holes)
-        scored = {image.index for image in self._hidden if image.hiding.is_scored}
-        again = [i for i in self.damaged if i in scored or len(self.damaged) <= _COMPARED]
+        hid = {image.index for image in self._hidden}
+        again = [i for i in self.damaged if i in hid or len(self.damaged) <= _COMPARED]
         self._hidden, self._trials, self.helped, self.lone = [], [], [], []
         for _ in range(2):
             self._repair(self.drafts, again)
