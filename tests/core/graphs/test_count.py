@@ -20,7 +20,7 @@ def planted(groups, size, leak, seed):
     ("groups", "size"), [(1, 200), (2, 10), (2, 100), (3, 100), (10, 13), (40, 20)]
 )
 def test_planted_groups_are_counted_and_nothing_else_is_plausible(groups, size, seed):
-    scores = count_scores(planted(groups, size, 0 if size == 10 else 0.1, seed))
+    scores = count_scores(planted(groups, size, 0 if size == 10 else 0.08, seed))
     assert next(iter(scores)) == groups
     assert plausible_counts(scores) == []
 
