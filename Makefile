@@ -2,11 +2,13 @@ PYTHON ?= python3
 BIN := .venv/bin
 
 IMAGE_SETS := yaleb usps coil20 orl umist pie ar ar-sunglasses ar-scarf mnist fashion
+HELD_OUT := yalea jaffe georgia-tech alphadigits
+LEADERBOARD := leaderboard leaderboard_pixels leaderboard_small
 # Some machines hold OpenBLAS to an old kernel. Long and timed runs use the processor's own.
 NATIVE := env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE
 STUDIES := auto-study repair-study damage-study motion-study
 
-.PHONY: table1 leaderboard whole-sets hopkins hopkins-damaged kt3dmoseg
+.PHONY: table1 leaderboard held-out unions whole-sets hopkins hopkins-damaged kt3dmoseg
 .PHONY: test lint bench studies $(STUDIES) check-package
 
 table1: .venv/installed
@@ -16,7 +18,14 @@ table1: .venv/installed
 
 leaderboard: .venv/installed
 	$(BIN)/ssctv fetch $(IMAGE_SETS)
-	$(NATIVE) $(BIN)/ssctv run leaderboard leaderboard_unmarked --out results/leaderboard
+	$(NATIVE) $(BIN)/ssctv run $(LEADERBOARD) leaderboard_unmarked --out results/leaderboard
+
+held-out: .venv/installed
+	$(BIN)/ssctv fetch $(HELD_OUT)
+	$(NATIVE) $(BIN)/ssctv run $(LEADERBOARD) $(HELD_OUT:%=--dataset %) --out results/held_out
+
+unions: .venv/installed
+	$(NATIVE) $(BIN)/ssctv run union_dim union_angle union_points union_noise --out results/unions
 
 whole-sets: .venv/installed
 	$(BIN)/ssctv fetch $(IMAGE_SETS)

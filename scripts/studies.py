@@ -5,6 +5,7 @@ Run with `make studies [PARTS="tuning departures"]`.
 
 import warnings
 from collections.abc import Iterator
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -14,15 +15,15 @@ from threadpoolctl import threadpool_limits
 
 from parts import CONFIGS, DATA, Row, problems, run_parts, settings
 from ssctv_cli import SSCTV
-from ssctv_cli.core.metrics import clustering_error
+from ssctv_cli.core.metrics import SCORES, clustering_error
 from ssctv_cli.datasets.protocol import Problem
 from ssctv_cli.experiments.cells import plan
 from ssctv_cli.experiments.config import config_path, load_config
 from ssctv_cli.experiments.results import open_results
 from ssctv_cli.experiments.runner import run_cells
 from ssctv_cli.inputs.progress import CORES
-from ssctv_cli.reports.canvas import new_figure, save_figure
-from ssctv_cli.reports.titles import dataset_title, method_title
+from ssctv_cli.reports.experiments.drawing import Curve, Look, Plot
+from ssctv_cli.reports.experiments.titles import BUILT_IN, dataset_title, score_title
 
 OUT = Path("results/studies")
 SMALL_CONFIGS = [f"{name}_L3" for name in CONFIGS.values()]
@@ -104,16 +105,16 @@ def damage() -> Iterator[Row]:
     """All four methods at L=5, from 0 to 70% missing, five trials each."""
     shares = [tenths / 10 for tenths in range(8)]
     means = cell_means(run("damage", SMALL_CONFIGS, trials=5, n_clusters=[5], spa=shares))
-    figure = new_figure(11, 6)
-    for column, dataset in zip(figure.subplots(2, 3, sharex=True).T, CONFIGS, strict=True):
-        for method, curve in means[means["dataset"] == dataset].groupby("method"):
-            for axes, score in zip(column, ["sce", "psnr"], strict=True):
-                axes.plot(100 * curve["spa"], curve[score], marker="o", label=method_title(method))
-                axes.grid(True, alpha=0.3)
-        column[0].set(title=f"{dataset_title(dataset)}, L=5", ylabel="Mean SCE (%)")
-        column[1].set(xlabel="Missing pixels (%)", ylabel="PSNR in the holes (dB)")
-    figure.legend(*column[0].get_legend_handles_labels(), loc="outside lower center", ncols=4)
-    save_figure(figure, OUT / "damage.png")
+    panels: dict[str, list[Curve]] = {}
+    for score, dataset in product((SCORES["sce"], SCORES["psnr"]), CONFIGS):
+        panels[f"{dataset_title(dataset)}: {score_title(score)}"] = [
+            Curve(
+                Look(*BUILT_IN[method]), 100 * rows["spa"].to_numpy(), rows[score.name].to_numpy()
+            )
+            for method, rows in means[means["dataset"] == dataset].groupby("method")
+        ]
+    title = "Five classes with missing blocks, means of five trials"
+    Plot("damage", title, "Missing pixels (%)", "", panels).save(OUT, ["png"])
     yield from means.to_dict("records")
 
 

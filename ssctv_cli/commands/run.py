@@ -21,6 +21,7 @@ results_folder = click.option(
 def trial_flags(command: Callable[..., None]) -> Callable[..., None]:
     """The options that override a config's keys of the same names."""
     for option in [
+        click.option("--dataset", multiple=True, help="A data set, or a path to yours; repeats."),
         click.option("--seed", type=options.SEED, help="Seed of the masks and trials."),
         click.option("--spa", type=options.FRACTION, multiple=True, help="Damaged share; repeats."),
         click.option("--trials", type=options.COUNT, help="Trials a cell."),

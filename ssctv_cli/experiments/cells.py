@@ -9,9 +9,10 @@ from math import prod
 from pathlib import Path
 from typing import Any
 
+from ssctv_cli.datasets.damage import KINDS
 from ssctv_cli.errors import InputError, located
 from ssctv_cli.estimators.base import SubspaceClustering
-from ssctv_cli.estimators.registry import has_parameter
+from ssctv_cli.estimators.registry import METHODS, has_parameter
 from ssctv_cli.experiments.conditions import Condition, conditions
 from ssctv_cli.experiments.config import Config
 from ssctv_cli.experiments.formats import ANSWERS
@@ -34,6 +35,7 @@ class Cell:
         optional = {
             "union": condition.union,
             "view": variant.view,
+            "own_fill": self._own_fill,
             "code": users_digest(variant.method),
             "scores": {s.column: s.model_dump(exclude={"name"}) for s in condition.scores},
             "tuning": self.tuning,
@@ -53,6 +55,15 @@ class Cell:
             "key": self.key,
             "planned": len(condition.trials.names),
         }
+
+    @property
+    def _own_fill(self) -> str | None:
+        """The fill that a built-in method applies to the holes, if none comes before it."""
+        kind, variant = KINDS.get(self.condition.damage), self.variant
+        has_holes = self.condition.spa and not (kind and kind.paint)
+        if not has_holes or variant.fill or variant.view or variant.method not in METHODS:
+            return None
+        return getattr(variant.model(), "fill", None)
 
     @cached_property
     def key(self) -> str:

@@ -40,7 +40,7 @@ _TEXT_KEYS = ("dataset", "name", "labels", "variable")  # a folder may be called
 TABLE1 = tuple(f"{name}_L{count}" for name in ("yale", "usps", "coil") for count in (3, 5, 8))
 ANY_SET = "*"  # in `per_class`
 TABLE_SCORES = (*SCORES, "seconds")
-_TAKEN_NAMES = {*COLUMNS, *Union.__annotations__, "summary", "by_damage", "scores", "table1"}
+_TAKEN_NAMES = {*COLUMNS, *Union.__annotations__, "summary", "by_damage", "other_scores", "table1"}
 
 
 def _listed(value: Any) -> list[Any]:
@@ -280,7 +280,10 @@ def load_config(path: Path, **overrides: Any) -> Config:
     """Read and check a config. An override of `methods` picks the file's own entries first."""
     try:
         wanted = overrides.pop("methods", ())
+        datasets = overrides.pop("dataset", ())
         config = Config.model_validate(read_yaml(path, _TEXT_KEYS) | overrides)
+        if datasets:
+            config = _with_datasets(config, datasets)
         if "spa" in overrides:
             config = config.model_copy(update={"damage": dict.fromkeys(config.damage)})
         if "trials" in overrides:
@@ -312,6 +315,13 @@ def load_configs(names: tuple[str, ...], out: Path, **flags: Any) -> list[tuple[
     # A config may name a method or score in a module of the user's, here or beside the config.
     sys.path += [str(Path.cwd()), *(str(path.parent.resolve()) for path, _ in configs)]
     return configs
+
+
+def _with_datasets(config: Config, given: tuple[str, ...]) -> Config:
+    """The same experiment on other data, whose paths start at the current folder."""
+    names = [str(path.resolve()) if (path := own_data(text, Path())) else text for text in given]
+    per_class = {key: n for key, n in config.per_class.items() if key in (ANY_SET, *names)}
+    return config.model_copy(update={"dataset": names, "per_class": per_class})
 
 
 def _named(name: str, entries: list[Entry]) -> list[Entry]:

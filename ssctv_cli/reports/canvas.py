@@ -1,7 +1,9 @@
 """Matplotlib figures that need no screen."""
 
+import warnings
 from pathlib import Path
 
+from matplotlib import rc_context
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
@@ -22,9 +24,13 @@ def show_picture(axes: Axes, picture: Array, title: str) -> None:
 
 
 def save_figure(figure: Figure, path: Path) -> None:
-    """Write a PNG, whole or not at all."""
-    with atomic_file(path) as file:
-        figure.savefig(file, format="png", metadata={"Software": None})
+    """Write a PNG or a PDF, whole or not at all, and the same bytes every time."""
+    kind = path.suffix[1:]
+    metadata = {"CreationDate" if kind == "pdf" else "Software": None}
+    # Publishers refuse Matplotlib's Type 3 fonts.
+    with atomic_file(path) as file, rc_context({"pdf.fonttype": 42}), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")  # a name in another script
+        figure.savefig(file, format=kind, metadata=metadata)
 
 
 def save_strips(strips: dict[str, Array], path: Path) -> None:

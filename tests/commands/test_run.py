@@ -58,20 +58,20 @@ def test_demo(ssctv, tmp_path):
 
 def test_tables_that_the_user_made_or_edited_are_kept(run, experiment, tmp_path):
     (out := tmp_path / "out").mkdir()
-    (out / "psnr.csv").write_text("mine")
+    (out / "table1.csv").write_text("mine")
     run(experiment())
     (out / "table1.tex").write_text("edited")
     assert "Kept your" in run(experiment(trials=4)).stderr
-    assert [(out / name).read_text() for name in ("psnr.csv", "table1.tex")] == ["mine", "edited"]
+    assert [(out / name).read_text() for name in ("table1.csv", "table1.tex")] == ["mine", "edited"]
     assert "trials a cell: 4" in (out / "table1.md").read_text()
 
 
 def test_format_1_gives_the_same_table_1_and_is_not_rewritten(ssctv, tmp_path):
     shutil.copytree(FORMAT_1, out := tmp_path / "out")
-    (out / "table1.md").unlink()
+    (out / "table1.csv").unlink()
     result = ssctv("table", out)
     assert result.exit_code == 0 and "Kept your" not in result.stderr
-    for name in ("table1.md", "trials.csv", "record.json"):
+    for name in ("table1.csv", "trials.csv", "record.json"):
         assert (out / name).read_text() == (FORMAT_1 / name).read_text()
     assert (out / "report.html").exists() and not (out / ".store").exists()
 
@@ -83,3 +83,22 @@ def test_table1_names_the_papers_nine_configs(ssctv, monkeypatch):
     monkeypatch.setattr("ssctv_cli.experiments.cells.plan", plan)
     names = ssctv("run", "Table1").stderr.split()[1:]
     assert sorted(names) == [f"{name}_L{n}" for name in ("coil", "usps", "yale") for n in (3, 5, 8)]
+
+
+def test_a_run_prints_one_table_and_writes_each_thing_once(run, experiment, tmp_path):
+    printed = run(experiment(methods=["ssc-0", "ssc-tv", "lsr"], spa=[0.1, 0.2], trials=1)).stdout
+    assert printed.count("SCE-Mean") == 1 and "LSR (mean fill)" in printed and "PSNR" not in printed
+    files = [path for path in (tmp_path / "out").rglob("*.*") if "/." not in path.as_posix()]
+    assert len({path.name for path in files}) == len(files) <= 21
+    assert "Only SSC-TV is calibrated" in (tmp_path / "out/table1.md").read_text()
+
+
+def test_the_summarys_damage_stays_until_another_is_chosen(ssctv, run, experiment, tmp_path):
+    config = experiment(methods=["tsc"], trials=1)
+    shutil.copy(tmp_path / "balls.npz", tmp_path / "more.npz")
+    sets = ["--dataset", tmp_path / "balls.npz", "--dataset", tmp_path / "more.npz"]
+    assert "with 40% blocks" in run(config, *sets, "--spa", 0.4).stdout
+    assert "with 40% blocks" in run(config, *sets, "--method", "lsr").stdout
+    result = ssctv("table", tmp_path / "out", "--spa", "20%", "--score", "NMI")
+    assert "with 20% blocks" in result.stdout and (tmp_path / "out/tables/nmi.tex").exists()
+    assert_refused(ssctv("table", tmp_path / "out", "--damage", "salt"), "only blocks 0.2")

@@ -97,7 +97,7 @@ class Lab:
         found, calm = (pd.read_csv(folder / "trials.csv") for folder in folders)
         pd.testing.assert_frame_equal(found.drop(columns="seconds"), calm.drop(columns="seconds"))
         assert len(found) == self.stored() == TRIALS
-        assert len({(folder / "psnr.md").read_text() for folder in folders}) == 1
+        assert len({(folder / "tables/psnr.md").read_text() for folder in folders}) == 1
 
     def dask(self):
         """A scheduler and two workers, which work in an empty folder with no data."""
@@ -155,7 +155,8 @@ def test_the_main_process_is_stopped_and_resumed(lab, ssctv, how):
     lab.finish(process, status=-signal.SIGKILL if how == "kill" else 1)
     wait_until(lambda: not watched.is_running() or watched.status() == psutil.STATUS_ZOMBIE)
     done = lab.stored()
-    assert f"trials a cell: {done})" in ssctv("table", lab.folder / "out").stdout
+    printed = ssctv("table", lab.folder / "out").stdout
+    assert f"trials a cell: {done})" in printed and f"UNFINISHED: {TRIALS - done} " in printed
     assert f"{TRIALS - done} trials to run" in lab.finish(lab.run("--jobs", 1))
     lab.assert_as_undisturbed()
 

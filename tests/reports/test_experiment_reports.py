@@ -10,10 +10,13 @@ import pytest
 from playwright.sync_api import sync_playwright
 from scipy.stats import ttest_rel
 
+from ssctv_cli.estimators.registry import METHODS
 from ssctv_cli.experiments.formats import COLUMNS
 from ssctv_cli.reports.experiments.drawing import Plot
+from ssctv_cli.reports.experiments.overview import Overview
 from ssctv_cli.reports.experiments.plots import plots
-from ssctv_cli.reports.experiments.standings import over_sets, standings
+from ssctv_cli.reports.experiments.standings import standings
+from ssctv_cli.reports.experiments.titles import BUILT_IN
 from ssctv_cli.reports.experiments.write import write_reports
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -43,13 +46,13 @@ def standing(trials, score="sce"):
 def written(tmp_path, monkeypatch):
     """Write the tables and the page, with empty files for plots, and return a reader."""
 
-    def save(plot, folder, methods):
+    def save(plot, folder):
         folder.mkdir(exist_ok=True)
         (folder / f"{plot.name}.png").touch()
 
-    def write(trials):
+    def write(trials, **record):
         monkeypatch.setattr(Plot, "save", save)
-        write_reports(trials, tmp_path)
+        write_reports(Overview(trials, record), tmp_path)
         return lambda name: (tmp_path / name).read_text(encoding="utf-8")
 
     return write
@@ -121,9 +124,69 @@ def test_odd_runs_still_get_their_report(written, trials):
     assert "<h1>" in read("report.html")
 
 
-def test_the_page_names_who_was_given_a_fill(written):
-    trials = joined([frame({"lsr": [1], "mine": [2]}, fill="knn"), frame({"tsc": [3]})])
-    assert "Given the knn fill: LSR; mine.<" in written(trials)("report.html")
+def cell(method, **keys):
+    place = {"dataset": "orl", "n_clusters": 5, "damage": "blocks", "spa": 0.2}
+    return place | {"method": method} | keys
+
+
+def test_a_methods_name_shows_its_fill_and_view(written):
+    frames = [frame({"lsr": [1], "tsc (n_links=3)": [1], "After kNN": [2]}, fill="knn")]
+    frames += [frame({"ensc": [3], "ssc-0": [3]}), frame({"mine": [4]}, fill="zero", view="shape")]
+    frames += [frame({"lrsc": [5]}, fill="knn", tuned="tau=1, fill=knn")]
+    cells = [cell("ensc", own_fill="mean"), cell("ssc-0", own_fill="zero")]
+    text = written(joined(frames), cells=cells)("tables/sce.md")
+    names = [line.split(" | ")[0][2:] for line in text.splitlines()[6:]]
+    assert names == [
+        "SSC-0",
+        "LRSC (tuned fill)",
+        "EnSC (mean fill)",
+        "LSR (knn fill)",
+        "TSC (n\\_links=3, knn fill)",
+        "After kNN",
+        "mine (zero fill, shape view)",
+    ]
+
+
+def test_a_methods_colour_does_not_depend_on_the_others():
+    assert set(BUILT_IN) == set(METHODS) and len({c for _, c in BUILT_IN.values()}) == len(METHODS)
+    few = Overview(frame({"lsr": [1], "mine": [1]}), {}).looks
+    record = {"cells": [cell("Named", runs="lsr")]}
+    many = Overview(frame({m: [1] for m in ("ssc", "a", "lsr", "Named", "mine")}), record).looks
+    assert all(few[name].colour == many[name].colour for name in few)
+    assert many["Named"].colour == many["lsr"].colour and many["Named"].style != many["lsr"].style
+
+
+def test_a_tie_is_not_called_a_lead(written):
+    sets = [frame({"a": [1], "b": [3]}), frame({"a": [3], "b": [1]}, dataset="pie")]
+    text = written(joined(sets))("tables/summary.md")
+    assert "a and b tie." in text and "leads" not in text
+
+
+def test_the_summarys_damage_is_chosen_and_does_not_follow_the_number_of_methods():
+    trials = joined(
+        frame(dict.fromkeys(methods, (1,)), dataset=name, spa=spa)
+        for name, (spa, methods) in product(("orl", "pie"), [(0.2, "a"), (0.6, "abc")])
+    )
+    assert Overview(trials, {}).damage == ("blocks", 0.2)
+    assert Overview(trials, {"summary": ["blocks", 0.6]}).damage == ("blocks", 0.6)
+
+
+def test_sets_are_averaged_apart_for_each_l_that_they_share(written):
+    places = [("orl", 40, 1), ("pie", 68, 3), ("orl", 8, 10), ("pie", 8, 30)]
+    trials = joined(frame({"a": [sce]}, dataset=name, n_clusters=n) for name, n, sce in places)
+    text = written(trials)("tables/summary.md").replace("*", "")
+    assert "| a | 1.00 | 3.00 | 2.00 |" in text and "| a | 10.00 | 30.00 | 20.00 |" in text
+
+
+def test_two_trials_get_no_interval(written):
+    assert "±" not in written(frame({"ssc-tv": [2, 34]}, dataset="usps"))("comparison.md")
+
+
+def test_every_file_of_an_unfinished_run_says_so(written, tmp_path):
+    written(frame({"ssc-tv": [1, 2]}), cells=[cell("ssc-tv", planned=5, trials=2)])
+    files = [path for path in tmp_path.rglob("*.*") if path.suffix != ".png"]
+    assert len(files) > 6
+    assert all("UNFINISHED: 3 trial(s)" in path.read_text(encoding="utf-8") for path in files)
 
 
 def test_the_papers_tables_hold_only_the_papers_damage(written):
@@ -143,9 +206,22 @@ def test_kt3dmoseg_is_averaged_over_its_clips(written):
     assert "**4.00 ± 4.36**" in read("tables/sce.md")
 
 
-def planned(trials):
-    table = standings(trials)
-    return {plot.name: plot for plot in plots(trials, table, over_sets(table))}
+def planned(trials, **record):
+    return {plot.name: plot for plot in plots(Overview(trials, record), "sce")}
+
+
+def test_two_swept_axes_of_a_union_give_heat_maps_and_one_gives_curves():
+    union = {"ambient": 50, "points": 50, "noise": 0, "angle": None, "shared": 0}
+    cells = [cell("a", dataset=f"union (dim={d})", union=union | {"dim": d}) for d in (2, 10)]
+    trials = joined(
+        frame({"a": [d + spa], "b": [0]}, dataset=f"union (dim={d})", damage="pixels", spa=spa)
+        for d, spa in product((10, 2), (0.5, 0.0))
+    )
+    plot = planned(trials, cells=cells)["phase_sce_dim_share"]
+    assert plot.panels["a"].to_dict("index") == {2: {0: 2, 50: 2.5}, 10: {0: 10, 50: 10.5}}
+    assert "pixels" in plot.title and list(plot.panels) == ["a", "b"]
+    plot = planned(trials[trials["spa"] > 0], cells=cells)["sce_by_dim"]
+    assert list(plot.panels[""][0].y) == [2.5, 10.5] and "50% pixels" in plot.title
 
 
 def test_curves_follow_the_damage_and_the_swept_value():
@@ -158,7 +234,7 @@ def test_curves_follow_the_damage_and_the_swept_value():
     curve, level = drawn["sce_sweep_alpha"].panels["ORL, L=5: 50% blocks"]
     assert (list(curve.x), list(curve.y), list(level.y)) == ([2, 10, 100], [2.5, 10.5, 100.5], [7])
     curve = drawn["sce_by_damage"].panels["ORL, L=5: blocks"][0]
-    assert (curve.method, list(curve.x), list(curve.y)) == ("m (alpha=2)", [0, 50], [2, 2.5])
+    assert (curve.look.title, list(curve.x), list(curve.y)) == ("m (alpha=2)", [0, 50], [2, 2.5])
 
 
 def test_many_sets_are_averaged_into_one_panel():
@@ -177,7 +253,7 @@ def odd_names(tmp_path_factory):
         for name, kind in product(ODD[:2], ["blocks", ODD[1]])
     ]
     frames += [frame({"broken": [np.nan]}, dataset=ODD[0], error=ODD[0], tuned=ODD[1])]
-    write_reports(joined(frames), folder := tmp_path_factory.mktemp("report"))
+    write_reports(Overview(joined(frames), {}), folder := tmp_path_factory.mktemp("report"))
     return folder
 
 
@@ -210,10 +286,16 @@ def test_the_page_stands_alone_in_a_browser(odd_names, tmp_path):
         page.on("request", lambda r: r.url.startswith("data:") or events.append(r.url))
         page.goto(url)
         assert events == [url] and page.locator("script").count() == 0
-        assert set(ODD) < set(page.locator("#table-summary tbody th").all_text_contents())
+        assert set(ODD) < set(page.locator("#table-summary tbody th span").all_text_contents())
         assert page.locator("#table-summary b").all_text_contents() == ["0.50"] * 3
         assert ODD[0] in page.inner_text("#failures")
         widths = page.evaluate("[...document.images].map(image => image.naturalWidth)")
         assert len(widths) == 2 and min(widths) > 400
         page.locator("#sce summary").click()
         assert "0.50 ± 0.71" in page.inner_text("#table-sce")
+        for link in page.locator("a:not([href^='#'])").all()[2:]:
+            assert (odd_names / link.get_attribute("href")).exists()
+        page.set_viewport_size({"width": 900, "height": 200})
+        page.locator("#table-sce .scroll").evaluate("box => box.scrollTop = 999")
+        box, head = (page.locator(f"#table-sce {s}").bounding_box() for s in (".scroll", "thead"))
+        assert head["y"] == pytest.approx(box["y"], abs=2)

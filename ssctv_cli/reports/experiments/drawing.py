@@ -1,129 +1,141 @@
-"""A plot of methods in panels, as PDF and PNG.
+"""The one way to plot: panels of curves with one legend, or of heat maps with one scale."""
 
-The margins are fixed, since Matplotlib's own layout would take longer than a small run's trials.
-"""
-
-import warnings
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
-from matplotlib import colormaps, rc_context
+import pandas as pd
+from matplotlib import rc_context
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import LogLocator, MaxNLocator, NullLocator
 
 from ssctv_cli.core.types import Array
-from ssctv_cli.reports.titles import method_title
+from ssctv_cli.reports.canvas import new_figure, save_figure
 
 _STYLE: dict[Any, Any] = {
     "font.size": 9,
     "axes.titlesize": 9,
-    "axes.titley": 1.0,  # a fixed place, which spares Matplotlib a search
+    "figure.titlesize": 10,
     "axes.spines.top": False,
     "axes.spines.right": False,
-    "axes.grid": True,
-    "grid.alpha": 0.3,
     "text.parse_math": False,  # a $ in a user's name is a dollar
     "text.usetex": False,
-    "pdf.fonttype": 42,  # publishers refuse Type 3 fonts
 }
-_COLOURS = colormaps["tab20"]([*range(0, 20, 2), *range(1, 20, 2)])  # the strong ones first
-_MARKERS = "osD^vPX<>"
-# In inches: a panel, the room to its left, below and above, and a legend's letter and line.
-_WIDTH, _HEIGHT, _LEFT, _BELOW, _ABOVE, _LETTER, _LINE = 2.7, 2.0, 0.7, 0.5, 0.35, 0.075, 0.19
+_MARKERS, _DASHES = "osD^vPX<>", ("-", "--", ":", "-.")
+_PANEL_WIDTH, _PANEL_HEIGHT, _LETTER, _LINE = 3.4, 2.8, 0.075, 0.19  # inches
 _MOST_ACROSS = 3
 
 
-@dataclass(frozen=True)
-class Curve:
+class Look(NamedTuple):
+    """How a method is drawn. Those of one colour differ in their `variant`."""
+
+    title: str
+    colour: str
+    variant: int = 0
+
+    @property
+    def style(self) -> dict[str, Any]:
+        """Matplotlib's keywords."""
+        marker = _MARKERS[(sum(self.colour.encode()) + self.variant) % len(_MARKERS)]
+        dashes = _DASHES[self.variant % len(_DASHES)]
+        return {"color": self.colour, "marker": marker, "linestyle": dashes, "markersize": 5}
+
+
+class Curve(NamedTuple):
     """One method's figures. Text in `x` gives separate points, and no `x` a level line."""
 
-    method: str
+    look: Look
     x: Array | None
     y: Array
     spread: Array | None = None
 
 
-Panels = dict[str, list[Curve]]  # by their titles
-
-
-@dataclass(frozen=True)
+@dataclass
 class Plot:
-    """Panels with one legend."""
+    """Panels by their titles. Each holds curves, or a table of values for a heat map."""
 
     name: str  # of its files
-    caption: str
+    title: str
     x_label: str
     y_label: str
-    panels: Panels
+    panels: Mapping[str, list[Curve] | pd.DataFrame]
     is_log: bool = False  # along x
+    higher_is_better: bool = False  # in a heat map, the better end is light
 
-    def save(self, folder: Path, methods: list[str]) -> None:
-        """Write `name`.pdf and .png. A method's place in `methods` gives its colour and marker."""
+    def save(self, folder: Path, kinds: Iterable[str] = ("png", "pdf")) -> None:
+        """Write `name`.png and .pdf."""
         folder.mkdir(exist_ok=True)
-        with rc_context(_STYLE), warnings.catch_warnings():
-            warnings.filterwarnings("ignore", "Glyph .* missing")  # a name in another script
-            figure = self._figure(methods)
-            figure.savefig(folder / f"{self.name}.png", dpi=130, metadata={"Software": None})
-            figure.savefig(folder / f"{self.name}.pdf", metadata={"CreationDate": None})
+        with rc_context(_STYLE):
+            figure = self._figure()
+            for kind in kinds:
+                save_figure(figure, folder / f"{self.name}.{kind}")
+                figure.set_layout_engine("none")  # once is enough, and it is slow
 
-    def _figure(self, methods: list[str]) -> Figure:
-        shown = {curve.method for curves in self.panels.values() for curve in curves}
-        names = {method: _short(method_title(method)) for method in methods if method in shown}
-        looks = {
-            method: {"color": _COLOURS[i % len(_COLOURS)], "marker": _MARKERS[i % len(_MARKERS)]}
-            for i, method in enumerate(methods)
-        }
-        across = 2 if len(self.panels) == 4 else min(len(self.panels), _MOST_ACROSS)
-        down = -(-len(self.panels) // across)
-        is_text = any(_is_text(curve.x) for curves in self.panels.values() for curve in curves)
-        step_x, step_y = _LEFT + _WIDTH, _ABOVE + _HEIGHT + _BELOW * (1.5 if is_text else 1)
-        width = across * step_x + 0.8 + _LETTER * max(map(len, names.values()))
-        height = max(down * step_y, _ABOVE + _LINE * (len(names) + 1))
-
-        figure = Figure((width, height))
-        for i, (title, curves) in enumerate(self.panels.items()):
-            left = i % across * step_x + _LEFT
-            bottom = height - i // across * step_y - _ABOVE - _HEIGHT
-            axes = figure.add_axes(
-                (left / width, bottom / height, _WIDTH / width, _HEIGHT / height)
-            )
-            axes.set(title=_short(title), xlabel=self.x_label, ylabel=self.y_label)
-            self._draw(axes, curves, looks)
-        dashes = {c.method: "--" for curves in self.panels.values() for c in curves if c.x is None}
-        figure.legend(
-            [Line2D([], [], ls=dashes.get(m, "-"), markersize=5, **looks[m]) for m in names],
-            names.values(),
-            loc="upper left",
-            bbox_to_anchor=(across * step_x / width, 1 - (_ABOVE - 0.1) / height),
-            frameon=False,
+    def _figure(self) -> Figure:
+        panels = list(self.panels.values())
+        maps = [panel for panel in panels if isinstance(panel, pd.DataFrame)]
+        looks = {c.look: None for panel in panels if isinstance(panel, list) for c in panel}
+        names = [_short(look.title) for look in looks]
+        across = 2 if len(panels) == 4 else min(len(panels), _MOST_ACROSS)
+        down = -(-len(panels) // across)
+        figure = new_figure(
+            across * _PANEL_WIDTH + 0.8 + _LETTER * max(map(len, names), default=0),
+            max(down * _PANEL_HEIGHT, _LINE * (len(names) + 3)) + 0.3,
         )
+        figure.suptitle(self.title, wrap=True)
+        for i, (title, panel) in enumerate(self.panels.items()):
+            axes = figure.add_subplot(down, across, i + 1)
+            axes.set(title=_short(title), xlabel=self.x_label, ylabel=self.y_label)
+            if isinstance(panel, list):
+                self._draw_curves(axes, panel)
+            else:
+                self._draw_map(axes, panel, pd.concat(maps).to_numpy(float))
+        if maps:
+            figure.colorbar(figure.axes[0].images[0], ax=figure.axes, shrink=0.8, aspect=30)
+        else:
+            lines = [Line2D([], [], **look.style) for look in looks]
+            figure.legend(lines, names, loc="outside right center", frameon=False)
         return figure
 
-    def _draw(self, axes: Axes, curves: list[Curve], looks: dict[str, dict]) -> None:
+    def _draw_map(self, axes: Axes, table: pd.DataFrame, everything: Array) -> None:
+        finite = everything[np.isfinite(everything)]
+        low, high = finite.min(initial=0), finite.max(initial=1e-3)
+        colours = "viridis" if self.higher_is_better else "viridis_r"
+        values = table.to_numpy(float)
+        axes.imshow(values, colours, vmin=low, vmax=high, origin="lower", aspect="auto")
+        for axis, labels in ((axes.xaxis, table.columns), (axes.yaxis, table.index)):
+            step = len(labels) // 10 + 1
+            texts = ["none" if pd.isna(value) else f"{value:g}" for value in labels[::step]]
+            axis.set_ticks(range(0, len(labels), step), texts)
+        for (row, column), value in np.ndenumerate(values) if max(values.shape) <= 8 else ():
+            if np.isfinite(value):
+                is_light = (value > (low + high) / 2) == self.higher_is_better
+                text = f"{value:.0f}" if high > 10 else f"{value:.2f}"
+                colour = "black" if is_light else "white"
+                axes.text(column, row, text, color=colour, size=8, ha="center", va="center")
+
+    def _draw_curves(self, axes: Axes, curves: list[Curve]) -> None:
         longest_first = sorted((np.asarray(c.x) for c in curves if _is_text(c.x)), key=len)[::-1]
         texts = list(dict.fromkeys(text for x in longest_first for text in x))
         n_points = sum(curve.x is not None for curve in curves)  # the level lines come last
-        for i, curve in enumerate(curves):
-            look, x = looks[curve.method], curve.x
+        for i, (look, x, y, spread) in enumerate(curves):
             if x is None:
-                axes.axhline(curve.y[0], linestyle="--", linewidth=1, markersize=4, **look)
+                axes.axhline(y[0], linewidth=1, **look.style)
                 continue
             if texts:  # side by side, so that equal figures do not hide each other
                 shift = 0.6 * ((i + 0.5) / n_points - 0.5)
                 x = np.array([texts.index(text) for text in x]) + shift
-            axes.plot(x, curve.y, linewidth=0 if texts else 1.3, markersize=5, **look)
-            if curve.spread is not None and np.isfinite(curve.spread).any():
-                ends = np.stack(
-                    [curve.y - curve.spread, curve.y + curve.spread, np.nan * x], axis=1
-                )
-                axes.plot(x.repeat(3), ends.ravel(), color=look["color"], linewidth=1, alpha=0.4)
+            axes.plot(x, y, **look.style | ({"linestyle": ""} if texts else {"linewidth": 1.3}))
+            if spread is not None and np.isfinite(spread).any():
+                axes.vlines(x, y - spread, y + spread, color=look.colour, linewidth=1, alpha=0.4)
         low, high = axes.get_ylim()
-        if all((curve.y >= 0).all() for curve in curves):  # only a bar would reach below zero
+        if not any((curve.y < 0).any() for curve in curves):  # only a bar would reach below zero
             axes.set_ylim(bottom=max(low, -0.03 * high))
+        axes.grid(alpha=0.3)
         axes.yaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
         if texts:
             labels = [_short(text, 18) for text in texts]

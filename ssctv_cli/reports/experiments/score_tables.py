@@ -1,30 +1,17 @@
-"""Tables of standings: one for each score, and overviews of a run on several data sets."""
+"""Tables of standings: by score, by tuned setting, and overviews of several data sets."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from ssctv_cli.core.metrics import Score
-from ssctv_cli.estimators.registry import METHODS
-from ssctv_cli.reports.experiments.formats import WORSE, Bold, Row, Table
-from ssctv_cli.reports.experiments.standings import (
-    DAMAGE,
-    FIGURES,
-    MEASURES,
-    PLACE,
-    SET,
-    SIGNIFICANT,
-    at_damage,
-    main_damage,
-    shared_clusters,
-)
-from ssctv_cli.reports.titles import (
+from ssctv_cli.reports.experiments.overview import Overview
+from ssctv_cli.reports.experiments.standings import FIGURES, PLACE, SET, SIGNIFICANT, at_damage
+from ssctv_cli.reports.experiments.table import WORSE, Cell, Entry, Table
+from ssctv_cli.reports.experiments.titles import (
     damage_title,
     dataset_title,
-    in_order,
-    method_title,
     percent,
     score_title,
     set_title,
@@ -33,152 +20,180 @@ from ssctv_cli.reports.titles import (
 )
 
 Standing = Any  # a row of `itertuples`
-Heading = tuple[str, str]
+Layout = Callable[[Standing], tuple[str, str, str]]  # to its section, group and column
 _SCOPE = {
     "psnr": " over the holes or, for unmarked damage, over whole images",
     "seconds": " a trial",
 }
 _LEGEND = (
     f"The best is bold; {WORSE} is worse than it in a paired t-test "
-    f"(p < {SIGNIFICANT} after Holm's correction)"
+    f"(p < {SIGNIFICANT} after Holm's correction)."
 )
 
 
-def score_tables(table: pd.DataFrame, means: pd.DataFrame) -> list[Table]:
-    """For each score, the methods by data set or, where there is only one, by damage."""
-    tables = []
-    for name, score in MEASURES.items():
-        rows = table[table["score"] == name]
-        if rows.empty:
-            continue
-        counts = trial_counts(rows["trials"])
-        title = score_title(score) + _SCOPE.get(name, "")
-        caption = f"{title}: mean ± standard deviation ({counts}). {_LEGEND}."
-        if table["dataset"].nunique() > 1:
-            both = pd.concat([rows, means[means["score"] == name]])
-            tables.append(_table(name, caption, both, score, _by_set(rows), _damage_sections(rows)))
-        else:
-            tables.append(_table(name, caption, rows, score, _by_damage, _set_section))
-    return tables
+def score_table(run: Overview, name: str) -> Table:
+    """One score: a column for each data set or, without several to compare, for each damage."""
+    rows, score = _of_score(run.standings, name), run.measures[name]
+    caption = f"{score_title(score)}{_SCOPE.get(name, '')}: mean ± standard deviation"
+    caption += f" ({trial_counts(rows['trials'])})."
+    caption += "" if score.higher_is_better is None else f" {_LEGEND}"
+    if not run.compares_sets:
+        return _table(run, name, caption, rows, _by_damage)
+    both = pd.concat([rows, _of_score(run.means, name)])
+    return _table(run, name, caption, both, _by_set(rows, name_damage=True))
 
 
-def overviews(table: pd.DataFrame, means: pd.DataFrame) -> list[Table]:
-    """Mean errors: on each set under the main damage, and over the sets under each damage."""
-    if table["dataset"].nunique() < 2:
+def other_scores(run: Overview) -> list[Table]:
+    """The scores that have no table of their own, side by side. The CSV has every set's."""
+    rows, means = (t[~t["score"].isin(run.featured)] for t in (run.standings, run.means))
+    if rows.empty:
         return []
-    score, damage = MEASURES["sce"], main_damage(table)
-    errors, means = (t[t["score"] == "sce"].assign(std=np.nan) for t in (table, means))
-    sets, overall = at_damage(errors, damage), at_damage(means, damage)
-    ranking = list(overall.sort_values("mean", kind="stable")["method"])
-    caption = f"Mean {score_title(score)} with {damage_title(*damage)}"
-    caption += f" ({trial_counts(sets['trials'])}). {_LEGEND}."
-    if others := sorted(set(errors["dataset"]) - set(sets["dataset"])):
-        caption += f" Left out, for lack of that damage: {', '.join(map(dataset_title, others))}."
-    summary = _table(
-        "summary", caption, pd.concat([sets, overall]), score, _by_set(sets), order=ranking
+    shown = means if run.compares_sets and len(means) else rows
+    by_score = shown.sort_values(
+        "score", key=lambda names: names.map(list(run.measures).index), kind="stable"
     )
-    if overall["mean"].notna().any():
-        _add_best_rival(summary, sets, ranking[0], score)
-    if means[["damage", "spa"]].drop_duplicates().shape[0] < 2:
-        return [summary]
-    caption = f"{score_title(score)}, averaged over the sets that have each damage. {_LEGEND}."
-    return [summary, _table("by_damage", caption, means, score, _by_damage, order=ranking)]
 
+    def layout(row: Standing) -> tuple[str, str, str]:
+        place = f"{set_title(row.dataset, row.n_clusters)}: {damage_title(row.damage, row.spa)}"
+        return place, "", score_title(run.measures[row.score])
 
-def tuning_tables(trials: pd.DataFrame) -> list[Table]:
-    """The settings that `tune` picked, if it was used."""
-    picks = trials.dropna(subset="tuned")
-    if picks.empty:
-        return []
-    caption = "The settings that tuning picked"
-    table = Table("tuned", caption, ["", ""], ["Method", "Settings"])
-    for (dataset, n_clusters), rows in picks.groupby(SET):
-        chosen = rows.groupby("method")["tuned"].unique()
-        lines = [[method_title(method), "; ".join(values)] for method, values in chosen.items()]
-        table.sections.append((set_title(dataset, n_clusters), lines))
-    table.numbers = picks[[*PLACE, "method", "tuned"]].drop_duplicates()
+    caption = f"The other scores: means ({trial_counts(rows['trials'])}). {_LEGEND}"
+    table = _table(run, "other_scores", caption, by_score.assign(std=np.nan), layout)
+    table.numbers = _numbers(pd.concat([rows, means]), "score")
     return [table]
 
 
-def _by_set(rows: pd.DataFrame) -> Callable[[Standing], Heading]:
-    """A column for each set and L. Several L share one where no damage has two of them."""
-    share_a_column = rows.groupby(["dataset", *DAMAGE])["n_clusters"].nunique().max() == 1
-    counts = rows.groupby("dataset")["n_clusters"].unique()
+def overviews(run: Overview) -> list[Table]:
+    """Mean errors: on each set under the summary's damage, and over the sets under each damage."""
+    errors, means = (_of_score(t, "sce").assign(std=np.nan) for t in (run.real, run.means))
+    sets, overall = at_damage(errors, *run.damage), at_damage(means, *run.damage)
+    if not run.compares_sets or sets.empty:
+        return []
+    ranking = list(overall.sort_values(["shared_l", "mean"], kind="stable")["method"])
+    title, layout = score_title(run.measures["sce"]), _by_set(sets, name_damage=False)
+    caption = (
+        f"Mean {title} with {damage_title(*run.damage)} ({trial_counts(sets['trials'])}). {_LEGEND}"
+    )
+    if others := sorted(set(errors["dataset"]) - set(sets["dataset"])):
+        caption += f" Left out, for lack of that damage: {', '.join(map(dataset_title, others))}."
+    rivals: list[Entry] = []
+    for shared_l, contest in overall[overall["best"]].groupby("shared_l"):
+        leaders, rows = list(contest["method"]), sets[sets["shared_l"] == shared_l]
+        scope = f"At L={shared_l}, " if shared_l and sets["shared_l"].nunique() > 1 else ""
+        caption += f" {scope}{_verdict(run, leaders, rows)}"
+        if len(leaders) == 1:
+            rivals += _best_rivals(run, leaders[0], rows, layout)
+    both = pd.concat([sets, overall])
+    tables = [_table(run, "summary", caption, both, layout, ranking, rivals)]
+    if means.groupby(["damage", "spa"]).ngroups > 1:
+        caption = f"{title}, averaged over the sets that have each damage. {_LEGEND}"
+        tables.append(_table(run, "by_damage", caption, means, _by_damage, ranking))
+    return tables
 
-    def heading(row: Standing) -> Heading:
-        if not row.dataset:
-            return "Mean", ""
-        numbers = " or ".join(map(str, counts[row.dataset] if share_a_column else [row.n_clusters]))
-        return dataset_title(row.dataset), f"L={numbers}" * bool(row.n_clusters)
 
-    return heading
+def tuning_tables(run: Overview) -> list[Table]:
+    """The settings that `tune` picked: a column for each damage, if the picks differ by it."""
+    picks = run.trials.dropna(subset="tuned")[[*PLACE, "method", "tuned"]].drop_duplicates()
+    if picks.empty:
+        return []
+    differs = picks.groupby([*SET, "method"])["tuned"].transform("nunique") > 1
+    entries = (
+        Entry(
+            set_title(row.dataset, row.n_clusters),
+            run.title(row.method),
+            "",
+            damage_title(row.damage, row.spa) if by_damage else "Every damage",
+            Cell(row.tuned),
+        )
+        for row, by_damage in zip(picks.itertuples(), differs, strict=True)
+    )
+    return [Table("tuned", "The settings that tuning picked.", "Method", entries, numbers=picks)]
 
 
-def _by_damage(row: Standing) -> Heading:
+def _of_score(rows: pd.DataFrame, name: str) -> pd.DataFrame:
+    return rows[rows["score"] == name]
+
+
+def _by_damage(row: Standing) -> tuple[str, str, str]:
     kind, share = (row.damage, percent(row.spa)) if row.spa else ("no damage", "")
-    return kind, share if row.dataset else with_clusters(share, row.n_clusters)
+    return set_title(row.dataset, row.n_clusters), kind, share
 
 
-def _damage_sections(rows: pd.DataFrame) -> Callable[[Standing], str]:
-    shared = shared_clusters(rows).to_dict()
-    return lambda row: with_clusters(damage_title(row.damage, row.spa), shared[row.damage, row.spa])
+def _by_set(rows: pd.DataFrame, name_damage: bool) -> Layout:
+    """A column for each set. Its L heads the section if all sets share it, and else the column."""
+    unshared = rows[rows["shared_l"] == 0].groupby("dataset")["n_clusters"].nunique()
+    has_sections = rows["shared_l"].any()
 
+    def layout(row: Standing) -> tuple[str, str, str]:
+        section = damage_title(row.damage, row.spa) if name_damage else ""
+        if has_sections and not row.shared_l:
+            section = f"{section}, each set's own L" if section else "Each set's own L"
+        column = dataset_title(row.dataset) or "Mean"
+        if not row.shared_l and (not has_sections or unshared.get(row.dataset, 0) > 1):
+            return section, column, with_clusters("", row.n_clusters)
+        return with_clusters(section, row.shared_l), column, ""
 
-def _set_section(row: Standing) -> str:
-    return set_title(row.dataset, row.n_clusters)
+    return layout
 
 
 def _table(
+    run: Overview,
     name: str,
     caption: str,
     rows: pd.DataFrame,
-    score: Score,
-    heading: Callable[[Standing], Heading],
-    section: Callable[[Standing], str] = lambda row: "",
-    order: Iterable[str] = METHODS,
+    layout: Layout,
+    ranking: list[str] | None = None,
+    below: list[Entry] | None = None,
 ) -> Table:
-    """A line for each method, with each standing under its `heading` and in its `section`."""
-    headings: dict[Heading, None] = {}
-    sections: dict[str, dict[str, dict[Heading, str]]] = {}
+    """A row for each method, with each standing where the `layout` puts it."""
+    entries = []
     for row in rows.itertuples():
-        headings[heading(row)] = None
-        line = sections.setdefault(section(row), {}).setdefault(row.method, {})
-        line[heading(row)] = _figure(row, score)
-    groups, columns = zip(("", "Method"), *headings, strict=True)
-    numbers = rows[[*PLACE, "method", *FIGURES]].map(_six_digits)
-    table = Table(name, caption, list(groups), list(columns), numbers=numbers)
-    for title, lines in sections.items():
-        methods = in_order(lines, order)
-        table.sections.append(
-            (title, [[method_title(m), *(lines[m].get(h, "") for h in headings)] for m in methods])
-        )
-    return table
+        section, group, column = layout(row)
+        entries.append(Entry(section, run.title(row.method), group, column, _cell(run, row)))
+    order = map(run.title, dict.fromkeys([*(ranking or ()), *run.looks]))
+    return Table(name, caption, "Method", entries + (below or []), order, _numbers(rows))
 
 
-def _figure(row: Standing, score: Score) -> str:
-    if row.failed:
-        return f"{row.failed} failed"
-    text = f"{row.mean:z.{score.decimals}f}"
+def _cell(run: Overview, row: Standing) -> Cell:
+    decimals = run.measures[row.score].decimals
+    text = f"{row.failed} failed" if row.failed else f"{row.mean:z.{decimals}f}"
     if row.dataset and np.isfinite(row.std):  # the sets' spread around their mean says nothing
-        text += f" ± {row.std:.{score.decimals}f}"
-    return Bold(text) if row.best else text + WORSE * (row.p_holm < SIGNIFICANT)
+        text += f" ± {row.std:.{decimals}f}"
+    if row.p_holm < SIGNIFICANT and not row.best:
+        text += WORSE
+    return Cell(text, row.best, run.settings(row))
 
 
-def _six_digits(value: object) -> object:
-    return float(f"{value:.6g}") if isinstance(value, float) else value
+def _numbers(rows: pd.DataFrame, *more: str) -> pd.DataFrame:
+    numbers = rows[[*PLACE, "method", *more, *FIGURES]]
+    return numbers.map(lambda value: float(f"{value:.6g}") if isinstance(value, float) else value)
 
 
-def _add_best_rival(summary: Table, sets: pd.DataFrame, leader: str, score: Score) -> None:
-    """Below the leader's rivals, the best of them on each set; the caption says where one wins."""
-    errors = sets.pivot(index=SET, columns="method", values="mean").round(score.decimals)
-    errors = errors.loc[list(dict.fromkeys(zip(*(sets[key] for key in SET), strict=True)))]
-    rivals = errors.drop(columns=leader)
-    least = rivals.min(axis=1)
-    if least.isna().any():
-        return
-    figures: Row = [f"{error:.{score.decimals}f}" for error in [*least, least.mean()]]
-    summary.sections.append(("", [[f"Best rival of {method_title(leader)}", *figures]]))
-    lost = rivals[least < errors[leader]].idxmin(axis=1)
-    places = [f"{set_title(*place)} ({method_title(rival)})" for place, rival in lost.items()]
-    summary.caption += f" {method_title(leader)} leads, and is beaten on "
-    summary.caption += f"{'; '.join(places) or 'no set'}."
+def _verdict(run: Overview, leaders: list[str], rows: pd.DataFrame) -> str:
+    """Who has the least mean, and on which sets another method beats or equals it."""
+    if len(leaders) > 1:
+        return f"{' and '.join(map(run.title, leaders))} tie."
+    beaten: list[str] = []
+    tied: list[str] = []
+    for place, best in rows[rows["best"]].groupby(SET, sort=False)["method"]:
+        if others := [run.title(method) for method in best if method not in leaders]:
+            listed = tied if len(others) < len(best) else beaten
+            listed.append(f"{set_title(*place)} ({others[0]})")
+    verdict = f"{run.title(leaders[0])} leads, and is beaten on {'; '.join(beaten) or 'no set'}."
+    return f"{verdict} It is equalled on {'; '.join(tied)}." if tied else verdict
+
+
+def _best_rivals(run: Overview, leader: str, rows: pd.DataFrame, layout: Layout) -> Iterator[Entry]:
+    """The least error of any other method on each set; also among those that use no view."""
+    rivals = rows[rows["method"] != leader].dropna(subset="mean")
+    viewers = set(run.trials.dropna(subset="view")["method"])
+    groups = {f"Best rival of {run.title(leader)}": rivals}
+    if viewers & set(rivals["method"]):
+        groups["Best rival without a view"] = rivals[~rivals["method"].isin(viewers)]
+    for title, group in groups.items():
+        best = group.sort_values("mean").drop_duplicates(SET)
+        if len(best) == rows.groupby(SET).ngroups:
+            mean = best[:1].assign(dataset="", n_clusters=0, mean=best["mean"].mean())
+            for row in pd.concat([best, mean]).itertuples():
+                section, heading, column = layout(row)
+                yield Entry(section, title, heading, column, Cell(f"{row.mean:.2f}"))

@@ -3,78 +3,63 @@
 from base64 import b64encode
 from pathlib import Path
 
-import pandas as pd
 from jinja2 import Environment, PackageLoader
 
-from ssctv_cli.datasets.catalog import MOTION_SETS
-from ssctv_cli.estimators.registry import METHODS
-from ssctv_cli.reports import titles
+from ssctv_cli.reports.experiments import titles
 from ssctv_cli.reports.experiments.drawing import Plot
-from ssctv_cli.reports.experiments.formats import WORSE, Bold, Table
-from ssctv_cli.reports.experiments.motion_tables import motion_tables
-from ssctv_cli.reports.experiments.paper_tables import paper_tables
+from ssctv_cli.reports.experiments.overview import Overview
 from ssctv_cli.reports.experiments.plots import plots
-from ssctv_cli.reports.experiments.score_tables import overviews, score_tables, tuning_tables
-from ssctv_cli.reports.experiments.standings import MEASURES, SET, over_sets, standings
+from ssctv_cli.reports.experiments.published_tables import motion_tables, paper_tables, table1
+from ssctv_cli.reports.experiments.score_tables import (
+    other_scores,
+    overviews,
+    score_table,
+    tuning_tables,
+)
+from ssctv_cli.reports.experiments.table import WORSE, Table
 
-_MOTION_NAMES = rf"({'|'.join(MOTION_SETS)})(_gross[\d.]+)?"
-_SHOWN_FIRST = ("table1", "comparison")
-_MOST_COLUMNS_SHOWN = 16  # the paper's layout has a column for each method and share
-
-
-def write_reports(trials: pd.DataFrame, folder: Path) -> str:
-    """Write into the empty `folder`, and return the main tables as text for a terminal."""
-    is_motion = trials["dataset"].str.fullmatch(_MOTION_NAMES)
-    classics = _write_published_layouts(trials[~is_motion], trials[is_motion], folder)
-
-    # A motion set is scored as a whole, whatever the number of motions.
-    results = standings(trials.assign(n_clusters=trials["n_clusters"].mask(is_motion, 0)))
-    means = over_sets(results) if results.groupby(SET).ngroups > 1 else results[:0]
-    summaries, scores = overviews(results, means), score_tables(results, means)
-    tuned = tuning_tables(trials)
-    for table in summaries + scores + tuned:
-        table.save(folder / "tables")
-
-    drawn = plots(trials, results, means)
-    methods = titles.in_order([*trials["method"], *trials["entry"].dropna()], METHODS)
-    for plot in drawn:
-        plot.save(folder / "plots", methods)
-
-    first = [table for table in classics if table.name in _SHOWN_FIRST]
-    others = [table for table in classics if table.name not in _SHOWN_FIRST] + tuned
-    _write_page(
-        folder, trials, drawn, first=first, summaries=summaries, scores=scores, others=others
-    )
-    return "\n".join(table.text() for table in classics + (summaries or scores[:1]))
+_MOST_COLUMNS_PRINTED = 16  # the paper's layout has a column for each method and share
 
 
-def _write_published_layouts(
-    images: pd.DataFrame, motions: pd.DataFrame, folder: Path
-) -> list[Table]:
-    """Write the tables that mirror published ones, and return those that are worth showing.
+def write_reports(run: Overview, folder: Path) -> str:
+    """Write into the empty `folder`, and return the main table as text for a terminal."""
+    papers, motions, summaries = paper_tables(run), list(motion_tables(run)), overviews(run)
+    scores = {name: score_table(run, name) for name in run.featured}
+    others = other_scores(run) + tuning_tables(run)
+    drawn = {name: plots(run, name) for name in run.featured}
 
-    The paper's are not if they leave out other kinds of damage, or are too wide to read.
-    """
-    is_blocks = images["damage"] == "blocks"
-    papers, others = paper_tables(images[is_blocks]), motion_tables(motions)
-    for table in papers + others:
+    printed = motions if run.is_motion.all() else [*motions, [*summaries, scores["sce"]][0]]
+    if papers and (run.trials["damage"] == "blocks").all():
+        in_full = table1(run, run.trials)  # with the methods that the paper lacks
+        printed = [in_full] if len(in_full.columns) <= _MOST_COLUMNS_PRINTED else printed
+
+    published, own = papers + motions, [*summaries, *scores.values(), *others]
+    for table in published + own + printed:
+        table.notice = run.notice
+    for table in published:
         table.save(folder)
-    is_narrow = all(len(table.columns) <= _MOST_COLUMNS_SHOWN for table in papers)
-    return papers + others if is_blocks.all() and is_narrow else others
+    for table in own:
+        table.save(folder / "tables")
+    for plot in (plot for group in drawn.values() for plot in group):
+        plot.title += " (unfinished run)" if run.notice else ""
+        plot.save(folder / "plots")
+    _write_page(run, folder, drawn, scores, published=published, summaries=summaries, others=others)
+    return "\n".join(table.text() for table in printed)
 
 
 def _write_page(
-    folder: Path, trials: pd.DataFrame, drawn: list[Plot], **tables: list[Table]
+    run: Overview,
+    folder: Path,
+    drawn: dict[str, list[Plot]],
+    scores: dict[str, Table],
+    **tables: list[Table],
 ) -> None:
     def picture(plot: Plot) -> str:
         return b64encode((folder / "plots" / f"{plot.name}.png").read_bytes()).decode()
 
     environment = Environment(loader=PackageLoader(__package__, "."), autoescape=True)
-    environment.tests["bold"] = lambda cell: isinstance(cell, Bold)
-    environment.globals |= {"measures": MEASURES, "titles": titles, "worse": WORSE}
-    fills = trials.dropna(subset="fill").groupby("fill")["method"].unique().to_dict()
-    failures = trials[trials["sce"].isna()]
+    environment.globals |= {"run": run, "titles": titles, "worse": WORSE}
     page = environment.get_template("report.html").render(
-        tables, trials=trials, fills=fills, failures=failures, plots=drawn, picture=picture
+        tables, scores=scores, plots=drawn, picture=picture
     )
     (folder / "report.html").write_bytes(page.encode(errors="backslashreplace"))

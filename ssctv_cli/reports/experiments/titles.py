@@ -6,26 +6,41 @@ from natsort import natsorted, ns
 
 from ssctv_cli.core.metrics import Score
 from ssctv_cli.datasets.catalog import MOTION_SETS, SOURCES
-from ssctv_cli.estimators.registry import METHODS
 
-_NOT_CAPITALS = {
-    "ssc-auto": "SSC-Auto",
-    "ssc-tv-printed": "SSC-TV-printed",
-    "ssc-outliers": "SSC-outliers",
-    "lrsc-outliers": "LRSC-outliers",
-    "ensc": "EnSC",
-    "alt-ssc": "Alt-SSC",
-    "k-grouse": "k-GROUSE",
-    "kmeans": "k-means",
-    "spectral": "Spectral",
-    "motion": "Motion",
+# How papers spell each built-in method, and its colour in every plot.
+BUILT_IN = {
+    "ssc-0": ("SSC-0", "#7f7f7f"),
+    "ssc-ave": ("SSC-AVE", "#ff7f0e"),
+    "ssc-tv": ("SSC-TV", "#1f77b4"),
+    "ssc-tv-printed": ("SSC-TV-printed", "#aec7e8"),
+    "ssc-auto": ("SSC-Auto", "#d62728"),
+    "ssc": ("SSC", "#2ca02c"),
+    "lrsc": ("LRSC", "#9467bd"),
+    "ssc-outliers": ("SSC-outliers", "#98df8a"),
+    "lrsc-outliers": ("LRSC-outliers", "#c5b0d5"),
+    "rpca": ("RPCA", "#c49c94"),
+    "ssc-omp": ("SSC-OMP", "#8c564b"),
+    "ensc": ("EnSC", "#e377c2"),
+    "lsr": ("LSR", "#17becf"),
+    "tsc": ("TSC", "#bcbd22"),
+    "spectral": ("Spectral", "#ffbb78"),
+    "kmeans": ("k-means", "#b0b0b0"),
+    "pzf-ssc": ("PZF-SSC", "#e6ab02"),
+    "alt-ssc": ("Alt-SSC", "#393b79"),
+    "k-grouse": ("k-GROUSE", "#1b7f6b"),
+    "vmc": ("VMC", "#a6328c"),
+    "motion": ("Motion", "#b2182b"),
 }
 
 
-def method_title(method: str) -> str:
-    """A built-in method as papers spell it, also before its settings; other names as they are."""
+def method_title(method: str, *remarks: str) -> str:
+    """A built-in method as papers spell it, and others as they are. Remarks join its settings."""
     name, bracket, settings = method.partition(" (")
-    return _NOT_CAPITALS.get(name, name.upper() if name in METHODS else name) + bracket + settings
+    title = BUILT_IN.get(name, [name])[0] + bracket + settings
+    if not remarks:
+        return title
+    start = f"{title[:-1]}, " if bracket and title.endswith(")") else f"{title} ("
+    return f"{start}{', '.join(remarks)})"
 
 
 def dataset_title(dataset: str) -> str:
@@ -48,7 +63,7 @@ def with_clusters(title: str, n_clusters: int) -> str:
 
 def score_title(score: Score) -> str:
     """A score with its unit, such as "PSNR (dB)"."""
-    return score.label + f" ({score.unit})" * bool(score.unit)
+    return f"{score.label} ({score.unit})" if score.unit else score.label
 
 
 def percent(share: float) -> str:

@@ -1,0 +1,33 @@
+# The summary's trials of leaderboard.yaml, for the rivals as they are published: on raw pixels.
+dataset: [yaleb, usps, coil20, orl, umist, pie, ar, ar-sunglasses, ar-scarf, mnist, fashion]
+n_clusters: all
+per_class: {yaleb: 28, pie: 15, usps: 100, mnist: 100, fashion: 100}
+spa: 20%
+trials: 5
+
+# All but SSC-TV, which restores as it goes, start from low-rank completion: a mean fill would
+# cripple them.
+tuning: {trials: 1}
+methods:
+  - ssc-auto
+  - method: lsr
+    fill: low-rank
+    tune:
+      - {ridge: [1, 0.1, 10, 0.01, 100, 0.001, 1000, 0.0001]}
+      - &links {n_links: [5, 3, 8, 2, 14, 25]}
+  - method: ssc
+    fill: low-rank
+    settings: {error: noise, n_links: 5}
+    tune: [{alpha: [20, 6, 100, 2, 600, 4000]}, *links, {error: [noise, outliers]}]
+  - method: ssc-tv
+    settings: {n_links: 5}
+    tune: [{fit_weight: [null, 2, 25, 2000]}, {n_links: [5, 3, 9]}]  # null: from the data
+  - {method: ensc, fill: low-rank, tune: [{alpha: [30, 10, 100, 3, 300, 1.5, 1000]}, *links]}
+  - method: lrsc
+    fill: low-rank
+    settings: {power: 8}
+    tune: [{tau: [5, 1, 30, 0.3, 300]}, {power: [8, 4, 12, 2, 20]}]
+  - {method: ssc-omp, fill: low-rank, tune: {n_links: [5, 3, 8, 2, 14, 25, 50]}}
+  - {method: tsc, fill: low-rank, tune: *links}
+  - {method: spectral, fill: low-rank, tune: *links}
+  - {method: kmeans, fill: low-rank, tune: {n_components: [40, 20, 80, 10, 160, 5, 320]}}
