@@ -1,6 +1,8 @@
 """Values as people type them, on the command line and in configs."""
 
 import re
+from contextlib import suppress
+from typing import NamedTuple
 
 from ssctv_cli.errors import InputError
 
@@ -31,6 +33,22 @@ def numbers(value: object) -> tuple[float, ...]:
         return tuple(float(part) for part in str(value).split(","))
     except ValueError as error:
         raise InputError(f"must be a number, or a colour such as 255,0,255, not {value}") from error
+
+
+class Classes(NamedTuple):
+    """Some values of a variable or band."""
+
+    layer: str
+    values: tuple[float, ...]
+
+
+def classes(value: object) -> Classes:
+    """A name and its values, written as SCL=4,5,7."""
+    layer, _, values = str(value).partition("=")
+    with suppress(InputError):
+        if layer.strip():
+            return Classes(layer.strip(), numbers(values))
+    raise InputError(f"must be a name and its values, such as SCL=4,5,7, not {value}")
 
 
 def dimensions(shape: tuple[int, ...]) -> str:

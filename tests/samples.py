@@ -68,3 +68,19 @@ def assert_refused(result, *words, status=1):
     assert message.startswith("Error:"), result.stderr
     for word in words:
         assert word in message
+
+
+def cloudy_series(count=12, shape=(20, 24), seed=0):
+    """A scene from about 10 to 20 through irregular days: its images, clouds and days."""
+    from scipy.ndimage import gaussian_filter
+
+    rng = np.random.default_rng(seed)
+
+    def fields(number, width):
+        smooth = gaussian_filter(rng.normal(size=(number, *shape)), (0, width, width))
+        return smooth / smooth.std()
+
+    days = np.cumsum(rng.integers(1, 20, count)).astype(float)
+    weights = np.c_[np.ones(count), np.sin(days / 58), np.cos(days / 58)]
+    images = 15 + np.tensordot(weights, fields(3, 2), 1) + rng.normal(0, 0.02, (count, *shape))
+    return images, fields(count, 3) > 0.9, days

@@ -9,7 +9,7 @@ import click
 
 from ssctv_cli.errors import InputError
 from ssctv_cli.estimators.registry import method_name
-from ssctv_cli.notation import fraction, image_size, numbers
+from ssctv_cli.notation import classes, fraction, image_size, numbers
 
 
 class Parsed(click.ParamType):
@@ -79,7 +79,18 @@ holes = _together(
 )
 reading = _together(
     click.option("--shape", type=SIZE, help="Of flat vectors, or the images' working size."),
-    click.option("--variable", help="Which array of a .npz or .mat file."),
+    click.option("--variable", multiple=True, help="Which array of a file; in a cube it repeats."),
+    click.option("--times", type=EXISTING, help="A date or a number for each sample, one a line."),
+    click.option(
+        "--clear",
+        type=Parsed("LAYER=VALUES", classes),
+        help="Holes are where this variable or band has any other value: SCL=4,5,7.",
+    ),
+    click.option(
+        "--unseen",
+        type=click.Choice(["fill", "leave"], case_sensitive=False),
+        help="For pixels that no image shows.  [default: leave a series' no-data, such as land]",
+    ),
     click.option("--samples", type=AXIS, help="Where an array's samples lie."),
     click.option("--pixel-order", type=AXIS, help="How a flat vector runs through its image."),
     click.option("--label-column", help="The column or variable that holds labels."),

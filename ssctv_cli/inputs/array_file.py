@@ -9,15 +9,22 @@ import numpy as np
 from ssctv_cli.core.repair.pyramid import working_size
 from ssctv_cli.core.repair.repairing import Repair
 from ssctv_cli.core.types import Array, Shape
-from ssctv_cli.errors import InputError
+from ssctv_cli.core.units import as_images
+from ssctv_cli.errors import InputError, located
 from ssctv_cli.files.archives import check_arrays
 from ssctv_cli.files.arrays.rows import is_table
 from ssctv_cli.files.arrays.variables import read_variables
 from ssctv_cli.files.images.listing import is_listing
-from ssctv_cli.inputs.arrays.orientation import few, find_layout, is_column_major, likely_shape
-from ssctv_cli.inputs.arrays.parts import Parts, choose_parts, described, title
-from ssctv_cli.inputs.arrays.transparency import is_transparency
+from ssctv_cli.inputs.arrays.layout import (
+    few,
+    find_layout,
+    is_column_major,
+    is_transparency,
+    likely_shape,
+)
+from ssctv_cli.inputs.arrays.parts import Parts, choose_parts, described, find, title
 from ssctv_cli.inputs.collection import Collection, Reading
+from ssctv_cli.inputs.times import as_days
 from ssctv_cli.notation import dimensions
 
 _WHITE = {"uint8": 255, "uint16": 65535}
@@ -43,12 +50,16 @@ class ArrayFile(Collection):
         self.notes = [f"Read {what}: {len(stored)} samples in {axis}", *parts.notes]
         names = parts.column_names if self.layout.samples_last else parts.row_names
         self.names = names or [str(row) for row in range(len(stored))]
+        self.times, self._table = self._take_times(parts), parts.table
         self.labels = self._take_labels(parts)
-        mask = self._take_mask(parts)
+        mask, cloudy = self._take_mask(parts), self._take_classes(parts)
         if parts.others:
             self.notes.append(f"Not used: {described(parts.others)}")
 
         values = stored.astype(np.result_type(stored.dtype, np.float32), order="C")
+        self._never = np.isnan(values).all(axis=0, keepdims=True)
+        if cloudy is not None and not self._hide(values, cloudy):
+            raise InputError(f"--clear names an array of {dimensions(cloudy.shape)}, unlike {what}")
         self.samples, self.white = self._with_holes(values, mask), _WHITE.get(stored.dtype.name)
         if (infinite := self.samples[np.isinf(self.samples)]).size:
             raise InputError(
@@ -59,14 +70,25 @@ class ArrayFile(Collection):
         self.missing_share = float(np.isnan(self.samples).mean())
 
     def write(self, result: Repair, folder: Path, *, uncertainty: bool = False) -> None:
-        """Write restored.npy, and uncertainty.npy if asked."""
-        np.save(folder / "restored.npy", self.layout.as_given(np.asarray(result.restored)))
+        """Write restored.npy, a table in its own form too, and uncertainty.npy if asked."""
+        restored = self.layout.as_given(self.restored(result))
+        np.save(folder / "restored.npy", restored)
+        if self._table:
+            table, cells = self._table
+            fills = np.where(self.layout.as_given(np.isnan(self.samples)), restored, np.nan)
+            changes = cells.copy()
+            changes[:] = fills.T if self.layout.samples_last else fills
+            table.write(folder, changes)
         if uncertainty:
             deviations = result.quality.uncertainty(np.isnan(self.samples))
-            np.save(
-                folder / "uncertainty.npy",
-                self.layout.as_given(deviations.astype(self.samples.dtype)),
-            )
+            deviations = np.where(self._is_left(), np.nan, deviations).astype(self.samples.dtype)
+            np.save(folder / "uncertainty.npy", self.layout.as_given(deviations))
+
+    def no_data(self, index: int) -> Array:
+        """Only the NaN that all samples share is known."""
+        never, (_, height, width, bands) = self._never, as_images(self.samples).shape
+        never = self.layout.folded(never, (height, width)) if never.ndim == 2 else never
+        return as_images(never)[0, ..., :bands]
 
     def write_holes(self, folder: Path) -> None:
         """Write holes.npy, which lies as restored.npy does."""
@@ -80,6 +102,20 @@ class ArrayFile(Collection):
         damaged = self.samples.copy()
         damaged[missing] = np.nan if paint is None else paint[missing]
         np.save(folder / "damaged.npy", self.layout.as_given(damaged))
+
+    def _take_times(self, parts: Parts) -> Array | None:
+        name = parts.times()
+        if not name or self.reading.times:
+            return None
+        self.notes.append(f"Its times are {name}")
+        with located(title(self.path, name)):
+            return as_days(parts.others.pop(name), len(self.names))
+
+    def _take_classes(self, parts: Parts) -> Array | None:
+        """The holes that --clear marks."""
+        if not (clear := self.reading.clear):
+            return None
+        return ~np.isin(parts.others.pop(find(parts.others, clear.layer)), clear.values)
 
     def _take_labels(self, parts: Parts) -> Array | None:
         if name := parts.labels(len(self.names)):
@@ -161,7 +197,9 @@ class ArrayFile(Collection):
             self.notes.append(f"With no --shape, each is a plain vector of {d} values{hint}")
             return rows
         if prod(size) != d:
-            hint = "; if one column holds labels, give --label-column" * (d == prod(size) + 1)
+            hint = (
+                "; if one column holds labels, give --label-column" if d == prod(size) + 1 else ""
+            )
             raise InputError(
                 f"--shape {dimensions(size)} needs {prod(size)} values a sample, "
                 f"but {self.path} has {d}{hint}"
@@ -180,8 +218,10 @@ class ArrayFile(Collection):
 
 
 def _parts(path: Path, reading: Reading) -> Parts:
+    if len(reading.variables) > 1:
+        raise InputError("--variable repeats only for NetCDF and Zarr")
     if not is_table(path):
-        return choose_parts(path, read_variables(path), reading.variable, reading.label_column)
+        return choose_parts(path, read_variables(path), reading)
     from ssctv_cli.inputs.arrays.columns import table_parts  # which imports pandas
 
     return table_parts(path, reading)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import AbstractContextManager
+from dataclasses import replace
 from functools import cached_property
 from os.path import splitext
 from pathlib import Path
@@ -15,7 +16,9 @@ from ssctv_cli.core.repair.repairing import Repair
 from ssctv_cli.core.samples import Damaged
 from ssctv_cli.core.types import Array
 from ssctv_cli.core.wild import wild_values
-from ssctv_cli.errors import InputError
+from ssctv_cli.errors import InputError, listing
+from ssctv_cli.files.images import tiff
+from ssctv_cli.files.images.listing import TIFF_SUFFIXES, suffix
 from ssctv_cli.files.images.picture import Picture
 from ssctv_cli.files.images.pictures import LOSSLESS, TRANSPARENT
 from ssctv_cli.inputs.collection import Collection, Comparison, Reading
@@ -26,7 +29,9 @@ from ssctv_cli.inputs.marking import (
     declared_holes,
     filled,
     has_blurred_value,
+    no_data_holes,
     with_alpha_settled,
+    without_class_band,
 )
 from ssctv_cli.inputs.pages import Page, page_writer
 from ssctv_cli.inputs.progress import CORES, each
@@ -45,7 +50,7 @@ class ImageFiles(Collection):
 
     def __init__(self, pages: list[Page], skipped: list[str], reading: Reading) -> None:
         self.pages, self.skipped, self.holes = pages, skipped, reading.holes
-        self._is_alpha = reading.alpha
+        self.reading = reading
         self.names = [page.name for page in pages]
         folders = [name.rpartition("/")[0] or "." for name in self.names]
         self.labels = np.array(folders) if len(set(folders)) > 1 else None
@@ -62,7 +67,9 @@ class ImageFiles(Collection):
             self.size, self._kept = size, {}
             copies = self._small_copies()
 
-        self._areas = np.prod([copy.size for copy in copies], axis=1)
+        self.band_names = self._image(0).picture.band_names
+        self._sizes = [copy.size for copy in copies]
+        self._areas = np.prod(self._sizes, axis=1)
         self._check_masks(np.array([copy.masked for copy in copies]))
         self.missing_share = self._take(copies)
         self._wild = {self.names[i]: c.wild for i, c in enumerate(copies) if c.wild is not None}
@@ -88,36 +95,61 @@ class ImageFiles(Collection):
 
         self._as_read = self.samples if self._as_read is None else self._as_read
         self._added = Masks(each(added, range(len(self.pages)), "Marking", self.threads))
-        return self._take(self._small_copies()) - self.missing_share
+        share = self._take(self._small_copies())
+        self._mark_wanted()
+        return share / (1 if self.left is None else 1 - self.left.mean()) - self.missing_share
+
+    @property
+    def is_series(self) -> bool:
+        """Photos and frames may have times too, but only TIFFs lie on one grid."""
+        are_tiffs = all(suffix(page.file) in TIFF_SUFFIXES for page in self.pages)
+        return super().is_series and are_tiffs and len(set(self._sizes)) == 1
+
+    def no_data(self, index: int) -> Array:
+        """Transparency is no such mark."""
+        return no_data_holes(self._image(index).picture)
 
     def write(self, result: Repair, folder: Path, *, uncertainty: bool = False) -> None:
-        """Write restored/, and if asked uncertainty/, which holds TIFF files of floats."""
+        """Write restored/ and, if asked or for a series, uncertainty/ with TIFFs of floats."""
         with self._writer(folder / "restored") as write:
-            self._each("Writing", lambda index: write(index, self._repaired(result, index)[1]))
-        if not uncertainty:
+            self._each("Writing", lambda index: write(index, self.restored_picture(result, index)))
+        if not (uncertainty or self.is_series):
             return
         files = [f"{splitext(page.file)[0]}.tif" for page in self.pages]
         if len(set(files)) < len({page.file for page in self.pages}):
             files = [f"{page.file}.tif" for page in self.pages]
         with page_writer(files, folder / "uncertainty", {".tif"}) as write:
+            self._each(
+                "Writing the uncertainty", lambda i: write(i, self.uncertainty_picture(result, i))
+            )
 
-            def save(index: int) -> None:
-                picture, holes = (image := self._image(index)).picture, image.holes
-                deviations = result.quality.deviations(index, holes.shape[:2])
-                values = np.where(holes, self._in_own_units(deviations, index, picture), 0)
-                write(
-                    index,
-                    Picture(np.broadcast_to(values, picture.pixels.shape).astype(np.float32), 1.0),
-                )
+    def restored_picture(self, result: Repair, index: int) -> Picture:
+        """An image as it is written: with its band of classes, and empty where it is left so."""
+        image, picture = self._repaired(result, index)
+        if self.left is not None:
+            picture = cut_out(picture, self.left)
+        if image.classes:
+            picture = replace(picture, pixels=np.insert(picture.pixels, *image.classes, axis=2))
+        return picture
 
-            self._each("Writing the uncertainty", save)
+    def uncertainty_picture(self, result: Repair, index: int) -> Picture:
+        """Each value's expected error: 0 where it was seen, and NaN where it is left empty."""
+        picture, holes = (image := self._image(index)).picture, image.holes
+        deviations = result.quality.deviations(index, holes.shape[:2])
+        values = np.where(holes, self._in_own_units(deviations, index, picture), 0)
+        values = np.broadcast_to(values, picture.pixels.shape)
+        if self.left is not None:
+            values = np.where(self.left, np.nan, values)
+        if image.classes:
+            values = np.insert(values, image.classes.at, 0, axis=2)
+        return tiff.floats_in_place_of(picture, values)
 
     def compare(self, result: Repair, show: Callable[[Comparison], None]) -> None:
         """Large images are shown one by one."""
 
         def compare(index: int) -> None:
             image, after = self._repaired(result, index)
-            stacks = image.picture.pixels, after.pixels, image.given, image.holes
+            stacks = image.picture.pixels, after.pixels, image.given & image.holes, image.holes
             before, repaired, given, holes = (stack[None] for stack in stacks)
             show(Comparison(index, before, repaired, given, holes, self._stack.gains[index]))
 
@@ -164,25 +196,32 @@ class ImageFiles(Collection):
 
     def _image(self, index: int) -> HoledImage:
         image = self._kept.get(index) or self._read(index)
-        return image if self._added is None else image._replace(found=self._added[index])
+        found = None if self._added is None else self._added[index]
+        return image._replace(found=found, left=self.left)
 
     def _read(self, index: int) -> HoledImage:
-        picture = with_alpha_settled(self.pages[index].read(), self._is_alpha, self.names[index])
+        name, clear, classes = self.names[index], self.reading.clear, None
+        picture = with_alpha_settled(self.pages[index].read(), self.reading.alpha, name)
+        if clear:
+            picture, classes = without_class_band(picture, clear.layer, name)
         pixels, size = picture.pixels, picture.pixels.shape[:2]
         mask = self.holes.for_image(self.names, index, size)
         given = declared_holes(picture)
+        if clear and classes:
+            given = given | ~np.isin(classes.values, clear.values)[..., None]
         given = given if mask is None else given | mask[..., None]
         given = given | self.holes.by_value(pixels) if self.holes.values else given
         for value in self.holes.values if picture.is_lossy and pixels.dtype == np.uint8 else ():
             given = given | has_blurred_value(pixels, value)
         if pixels.dtype.kind == "f" and (np.isinf(pixels) & ~given).any():
-            raise InputError(f"{self.names[index]} holds an infinity; mark missing pixels with NaN")
+            raise InputError(f"{name} holds an infinity; mark missing pixels with NaN")
         is_small = size == self.size == working_size(*size)
         # Shrinking would smear a wild value among the rest, and float32 might not hold it.
         is_exposed = (np.abs(pixels) > _FLOAT32).any() if is_small else pixels.dtype != np.uint8
-        wild = wild_values(np.where(given, NAN, pixels)) if is_exposed else None
+        wild = wild_values(np.where(given, NAN, pixels)[None])[0] if is_exposed else None
         wild = wild if wild is not None and wild.any() else None
-        image = HoledImage(picture, given, 0 if mask is None else int(np.count_nonzero(mask)), wild)
+        masked = 0 if mask is None else int(np.count_nonzero(mask))
+        image = HoledImage(picture, given, masked, wild, classes)
         if is_small:
             self._kept[index] = image
         return image
@@ -220,11 +259,10 @@ class ImageFiles(Collection):
     def _describe(self, lossy: int) -> list[str]:
         bands = np.atleast_3d(self.samples[0]).shape[2]
         kind = {1: "grey", 3: "colour"}.get(bands, f"{bands} bands")
-        count = f"{len(self.pages)} image" + "s" * (len(self.pages) > 1)
+        count = f"{len(self.pages)} images" if len(self.pages) > 1 else "1 image"
         notes = [f"Read {count}; working size {dimensions(self.size)}, {kind}"]
         if self.skipped:
-            examples = ", ".join(self.skipped[:3]) + ", ..." * (len(self.skipped) > 3)
-            notes.append(f"Skipped {len(self.skipped)} other file(s): {examples}")
+            notes.append(f"Skipped {len(self.skipped)} other file(s): {listing(self.skipped, 3)}")
         if lossy and self.holes.values:
             notes.append(
                 f"Note: {lossy} image(s) were saved lossily, so blots near the --missing-value "

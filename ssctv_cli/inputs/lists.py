@@ -50,7 +50,9 @@ def read_list(
     values = columns[value_at]
     for name, rows in zip(names, keyed[name_at], strict=True):
         if not rows:
-            raise InputError(f"{path} has no {what} for {name}: no column holds that name")
+            raise InputError(
+                f"{path} has no {what} for {name}: none of its {len(columns)} columns has that name"
+            )
         if len({values[row].casefold() for row in rows}) > 1:
             raise InputError(f"{path} gives {name} two {what}s")
     return [values[rows[0]] for rows in keyed[name_at]]

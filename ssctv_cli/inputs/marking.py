@@ -5,12 +5,13 @@ Holes are (h, w, 1), or (h, w, bands) where the bands differ.
 
 from dataclasses import replace
 from functools import reduce
+from typing import NamedTuple
 
 import cv2
 import numpy as np
 
 from ssctv_cli.core.types import Array
-from ssctv_cli.errors import InputError
+from ssctv_cli.errors import InputError, listing
 from ssctv_cli.files.images.picture import Picture, full_scale
 
 NAN = np.float32("nan")  # which makes floats of integers, but no wider than needed
@@ -61,15 +62,40 @@ def with_alpha_settled(picture: Picture, is_alpha: bool | None, name: str) -> Pi
 
 
 def declared_holes(picture: Picture) -> Array:
-    """What the file itself marks: whatever is not fully opaque, is NaN, or is its no-data value."""
-    pixels, alpha = picture.pixels, picture.alpha
-    holes = np.zeros(pixels.shape[:2], bool) if alpha is None else ~(alpha >= picture.white)
-    holes = holes[..., None]
-    if pixels.dtype.kind == "f":
-        holes = holes | np.isnan(pixels)
+    """What the file itself marks: its no-data, and whatever is not fully opaque."""
+    holes = no_data_holes(picture)
+    return holes if picture.alpha is None else holes | ~(picture.alpha >= picture.white)[..., None]
+
+
+def no_data_holes(picture: Picture) -> Array:
+    """What is NaN, has the no-data value, or is hidden by a TIFF's mask."""
+    pixels = picture.pixels
+    holes = np.isnan(pixels) if pixels.dtype.kind == "f" else np.zeros((*pixels.shape[:2], 1), bool)
     if picture.hidden is not None:
         holes = holes | picture.hidden
     return holes if picture.no_data is None else holes | _equal(pixels, (picture.no_data,))
+
+
+class ClassBand(NamedTuple):
+    """The band that --clear names. It is no data, and comes back as it was."""
+
+    at: int
+    values: Array  # (h, w)
+
+
+def without_class_band(picture: Picture, layer: str, name: str) -> tuple[Picture, ClassBand]:
+    """`layer` is a band's name, or its number from 1."""
+    count, hidden = picture.pixels.shape[2], picture.hidden
+    names = picture.band_names or [str(band + 1) for band in range(count)]
+    at = next((at for at in range(count) if names[at].lower() == layer.lower()), None)
+    at = int(layer) - 1 if at is None and layer.isdecimal() else at
+    if at is None or not 0 <= at < count or count == 1:
+        raise InputError(f"--clear needs a band {layer} beside others; {name} has {listing(names)}")
+    if hidden is not None and hidden.shape[2] > 1:
+        hidden = np.delete(hidden, at, axis=2)
+    pixels, names = np.delete(picture.pixels, at, axis=2), names[:at] + names[at + 1 :]
+    rest = replace(picture, pixels=pixels, hidden=hidden, band_names=names)
+    return rest, ClassBand(at, picture.pixels[..., at].copy())
 
 
 def filled(picture: Picture, holes: Array, values: Array) -> Picture:
@@ -91,8 +117,12 @@ def filled(picture: Picture, holes: Array, values: Array) -> Picture:
 
 
 def cut_out(picture: Picture, holes: Array) -> Picture:
-    """The picture with its holes transparent or, if its type has no white, NaN."""
+    """The picture with its no-data value in the holes, or else with them transparent or NaN."""
     pixels = picture.pixels
+    with np.errstate(all="ignore"):
+        gap = np.array(picture.no_data or 0).astype(pixels.dtype)
+    if picture.no_data is not None and _equal(gap[None], (picture.no_data,)).all():
+        return replace(picture, pixels=np.where(holes, gap, pixels), alpha=None)
     if pixels.dtype.kind != "u":
         return replace(picture, pixels=np.where(holes, NAN, pixels), alpha=None)
     seen = ~holes.max(axis=2)

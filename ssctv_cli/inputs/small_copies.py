@@ -10,7 +10,7 @@ from ssctv_cli.core.types import Array, Shape
 from ssctv_cli.errors import InputError
 from ssctv_cli.files.images.picture import Picture
 from ssctv_cli.inputs.holes import resampled
-from ssctv_cli.inputs.marking import NAN
+from ssctv_cli.inputs.marking import NAN, ClassBand
 
 _BEYOND_WHITE = 2  # no image that runs from 0 to 1 overshoots so far
 _DEEPEST_WHITE = 2**16 - 1  # wider types hold counts, which come nowhere near their full scale
@@ -36,12 +36,15 @@ class HoledImage(NamedTuple):
     given: Array  # by the file itself, by its mask or by a stated value
     masked: int  # how many pixels its mask marks
     wild: Array | None  # values far from all others
+    classes: ClassBand | None
     found: Array | None = None  # (h, w) unmarked damage, if that was searched for
+    left: Array | None = None  # holes that stay empty
 
     @property
     def holes(self) -> Array:
         """The values to replace. Wild ones are among them only if damage was searched for."""
-        return self.given if self.found is None else self.untrusted
+        holes = self.given if self.found is None else self.untrusted
+        return holes if self.left is None else holes & ~self.left
 
     @property
     def untrusted(self) -> Array:

@@ -1,5 +1,8 @@
 """Data tables and labels files, as people and programs write them."""
 
+import re
+from types import SimpleNamespace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -11,6 +14,7 @@ from ssctv_cli.errors import InputError
 from ssctv_cli.files.arrays.numerals import number
 from ssctv_cli.inputs.array_file import ArrayFile
 from ssctv_cli.inputs.collection import Reading
+from ssctv_cli.inputs.holes import Holes
 from ssctv_cli.inputs.truth import read_labels, read_truth
 
 DATA = np.random.default_rng(0).uniform(-3000, 3000, (12, 12)).round(2)
@@ -248,3 +252,32 @@ def test_unclear_labels_are_refused(file, text, cause):
 def test_a_file_without_labels_is_not_scored(file, tmp_path, text):
     with pytest.raises(InputError, match="no label"):
         read_truth(str(file(text)), tmp_path, NAMES, None)
+
+
+def filled_with_sevens(found, folder):
+    restored = np.nan_to_num(found.samples, nan=7.5)
+    found.write(SimpleNamespace(restored=restored), folder)
+    return restored
+
+
+@pytest.mark.parametrize(
+    "form", [form for form in TABLES if not re.search("total|column of", form)]
+)
+def test_only_the_rows_with_holes_change_in_the_restored_table(file, tmp_path, form):
+    restored = filled_with_sevens(ArrayFile(file(TABLES[form]), Reading()), tmp_path)
+    assert_array_equal(ArrayFile(tmp_path / "restored.csv", Reading()).samples, restored)
+    lines = zip(
+        TABLES[form].split("\n"), (tmp_path / "restored.csv").read_text().split("\n"), strict=True
+    )
+    assert sum(before != after for before, after in lines) == 2
+
+
+@pytest.mark.parametrize("samples", ["rows", "columns"])
+def test_a_spreadsheet_comes_back_as_it_was_saved(tmp_path, samples):
+    text = (
+        '\ufeffMay;;;;\r\nID;Höhe;Note;B;C\r\n007;1,50;"a;b";{};3\r\n008;{};NA;2,0;{}\r\n;;;;\r\n'
+    )
+    (tmp_path / "in.csv").write_bytes(text.format("", "-9", "NA").encode())
+    reading = Reading(holes=Holes(values=((-9,),)), samples=samples)
+    filled_with_sevens(ArrayFile(tmp_path / "in.csv", reading), tmp_path)
+    assert (tmp_path / "restored.csv").read_bytes() == text.format(*["7,5"] * 3).encode()

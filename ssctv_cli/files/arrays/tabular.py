@@ -64,11 +64,11 @@ class Table:
         lines = {row.line for row in rows}
         return replace(self, rows=[row for row in self.rows if row.line not in lines])
 
-    def write(self, folder: Path, stem: str, changes: pd.DataFrame) -> None:
-        """Copy the file, with the numbers that `changes` holds by line and column position."""
+    def write(self, folder: Path, changes: pd.DataFrame) -> None:
+        """Copy the file as restored.csv or the like, with `changes` by line and column position."""
         suffix = Path(self.path.name.lower().removesuffix(".gz")).suffix
         rows, done = {row.line: row for row in self.rows}, 0
-        with (folder / f"{stem}{suffix}").open("w", encoding="utf-8", newline="") as file:
+        with (folder / f"restored{suffix}").open("w", encoding="utf-8", newline="") as file:
             for line, values in zip(changes.index, changes.to_numpy(), strict=True):
                 if not (changed := np.flatnonzero(~np.isnan(values))).size:
                     continue

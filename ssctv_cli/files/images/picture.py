@@ -22,6 +22,7 @@ class Picture:
     is_lossy: bool = False
     metadata: dict[str, Any] = field(default_factory=dict)  # by format, to be written back
     hidden: Array | None = None  # (h, w, 1 or bands): what a TIFF's mask page or mask file hides
+    band_names: list[str] | None = None
 
 
 def full_scale(pixels: Array) -> float:

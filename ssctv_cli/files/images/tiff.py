@@ -28,6 +28,8 @@ _STORAGE_TAGS = {254, 255, 280, 281, 292, 293, 297, 320, 332, 340, 341, 347, 506
 _OUTDATED_TAGS = {_ORIENTATION, 700, 34377, 37724}
 _DROPPED_TAGS = {*TIFF.TAG_FILTERED, *_STORAGE_TAGS, *range(512, 533), *_OUTDATED_TAGS}
 _STATISTIC = re.compile(r'\s*<Item name="STATISTICS_.*?</Item>')
+_BAND_NAME = re.compile(r'<Item name="DESCRIPTION" sample="(\d+)"[^>]*>([^<]*)')
+_GEO_TAGS = {33550, 33922, 34264, 34735, 34736, 34737, 50844}
 _WRITER_ARGUMENTS = {270: "description", 296: "resolutionunit", 305: "software"}
 _RESOLUTION = (282, 283)
 _MAX_CLASSIC_BYTES = 2**31  # of pixels; past 4 GiB, a file must be a BigTIFF
@@ -82,6 +84,7 @@ def decode(stream: BinaryIO, place: Place) -> Picture:
             page.compression in _JPEG or page.compression == COMPRESSION.WEBP,
             {"tiff": _writer_arguments(page, is_same_shape)},
             None if hidden is None else upright(hidden, orientation),
+            _band_names(page, pixels.shape[2]),
         )
 
 
@@ -111,6 +114,24 @@ def write(path: Path, pictures: Iterable[Picture], count: int = 1) -> None:
         _write_page(file, first)
         for picture in pages:
             _write_page(file, picture)
+
+
+def floats_in_place_of(picture: Picture, values: Array) -> Picture:
+    """A picture of other values, with NaN for no-data, that lies on the map where this one does."""
+    own = picture.metadata.get("tiff", {})
+    tags = [tag for tag in own.get("extratags", ()) if tag[0] in _GEO_TAGS]
+    arguments = {
+        "byteorder": own.get("byteorder"),
+        "photometric": PHOTOMETRIC.MINISBLACK,
+        "extratags": [*tags, (_NO_DATA, 2, 0, "nan", True)],
+    }
+    return Picture(values.astype(np.float32), 1.0, metadata={"tiff": arguments})
+
+
+def _band_names(page: TiffPage, count: int) -> list[str] | None:
+    """GDAL's descriptions, and for the bands without one their numbers."""
+    names = dict(_BAND_NAME.findall(str(page.tags.valueof(_GDAL_METADATA))))
+    return [names.get(str(band), str(band + 1)) for band in range(count)] if names else None
 
 
 def _frames_after(first: Place, file: TiffFile) -> list[Place]:

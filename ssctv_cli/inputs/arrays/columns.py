@@ -16,7 +16,7 @@ from ssctv_cli.files.arrays.names import LABEL_COLUMNS, NAME_HEADS
 from ssctv_cli.files.arrays.numerals import GAPS, is_count, is_number, number
 from ssctv_cli.files.arrays.rows import Row, leave_out
 from ssctv_cli.files.arrays.tabular import Table, numeric, read_table
-from ssctv_cli.inputs.arrays.orientation import few
+from ssctv_cli.inputs.arrays.layout import few
 from ssctv_cli.inputs.arrays.parts import Parts
 from ssctv_cli.inputs.collection import Reading
 from ssctv_cli.inputs.truth import same_spelling

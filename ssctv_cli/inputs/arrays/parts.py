@@ -9,7 +9,15 @@ import numpy as np
 
 from ssctv_cli.core.types import Array
 from ssctv_cli.errors import InputError, listing, unknown
-from ssctv_cli.files.arrays.names import LABEL_HEADS, Variables, is_vector, named, short_name
+from ssctv_cli.files.arrays.names import (
+    LABEL_HEADS,
+    TIME_HEADS,
+    Variables,
+    is_vector,
+    named,
+    short_name,
+)
+from ssctv_cli.inputs.collection import Reading
 from ssctv_cli.inputs.holes import MASK_NAMES
 from ssctv_cli.notation import dimensions
 
@@ -43,13 +51,21 @@ class Parts:
             return self.labels_name if chosen.size == count and is_vector(chosen) else None
         return labels_name(self._siblings(), count)
 
-    def label_counts(self) -> set[int]:
-        """The lengths of the vectors that are surely labels."""
+    def sample_counts(self) -> set[int]:
+        """The lengths of the vectors that are surely labels or times."""
+        if times := self.times():
+            return {self.others[times].size}
         if self.labels_name:
             return {self.others[self.labels_name].size}
         # A list of the classes, or of the features' labels, has no value twice.
         vectors = _named_as_labels(self._siblings()).values()
         return {vector.size for vector in vectors if len(np.unique(vector)) < vector.size}
+
+    def times(self) -> str | None:
+        """The name of the times. A vector that is only called `time` or the like has to fit."""
+        ends = self.data.shape[0], self.data.shape[-1]
+        fitting = {k: v for k, v in self._siblings().items() if is_vector(v) and v.size in ends}
+        return named(self._siblings(), ["times"]) or named(fitting, TIME_HEADS)
 
     def mask(self) -> str | None:
         """The name of the mask."""
@@ -61,19 +77,21 @@ class Parts:
         return {k: v for k, v in self.others.items() if k.rpartition(".")[0] in (home, "")}
 
 
-def choose_parts(
-    path: Path, variables: Variables, variable: str | None, labels: str | None
-) -> Parts:
-    """`variable` and `labels` are the user's choices, if any."""
+def choose_parts(path: Path, variables: Variables, reading: Reading) -> Parts:
+    """By the user's choices, and otherwise by the arrays' names and shapes."""
     if len(variables) > 1:
         variables = {name: _without_one_hot(name, array) for name, array in variables.items()}
-    name = _find(variables, variable) if variable else _data_name(path, variables)
+    labels, layer = reading.label_column, reading.clear and find(variables, reading.clear.layer)
+    if reading.variables:
+        name = find(variables, reading.variables[0])
+    else:
+        name = _data_name(path, {k: v for k, v in variables.items() if k != layer})
     data = variables[name]
     if not _is_data(data):
         raise InputError(f"{title(path, name)} {_fault(data)}")
     cells = name.replace("{:}", "{") if "{:}" in name else None
     others = {k: v for k, v in variables.items() if k != name and not (cells and cells in k)}
-    return Parts(name, data, others, _find(others, labels) if labels else None)
+    return Parts(name, data, others, find(others, labels) if labels else None)
 
 
 def labels_name(variables: Variables, count: int) -> str | None:
@@ -95,7 +113,7 @@ def described(variables: Variables) -> str:
     return listing([k if variables[k].size == 1 else f"{k} ({size})" for k, size in sizes.items()])
 
 
-def _find(variables: Variables, wanted: str) -> str:
+def find(variables: Variables, wanted: str) -> str:
     """`X` also finds `x`, `Data.X` and `X{:}`, if nothing else fits as well."""
     for spell in (str, str.lower, lambda name: name.lower().removesuffix("{:}"), short_name):
         found = [name for name in variables if spell(name) in (wanted, wanted.lower())]
