@@ -12,7 +12,7 @@ from scipy.io import savemat
 import ssctv_cli
 from samples import balls, write_images
 from ssctv_cli.commands.main import COMMANDS, main
-from ssctv_cli.experiments.config import Config
+from ssctv_cli.experiments.keys import Config
 
 ROOT = Path(__file__).parents[1]
 LAYERS = ["core", "estimators", "files", "inputs", "datasets", "experiments", "reports", "commands"]

@@ -25,7 +25,7 @@ def table(
 
     DIR is results/run if that exists, and otherwise results/table1.
     """
-    from ssctv_cli.experiments.config import TABLE_SCORES
+    from ssctv_cli.experiments.keys import TABLE_SCORES
     from ssctv_cli.experiments.results import open_results
     from ssctv_cli.reports.experiments.standings import usual_damage
 

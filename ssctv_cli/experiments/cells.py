@@ -14,8 +14,8 @@ from ssctv_cli.errors import InputError, located
 from ssctv_cli.estimators.base import SubspaceClustering
 from ssctv_cli.estimators.registry import METHODS, has_parameter
 from ssctv_cli.experiments.conditions import Condition, conditions
-from ssctv_cli.experiments.config import Config
 from ssctv_cli.experiments.formats import ANSWERS
+from ssctv_cli.experiments.keys import Config
 from ssctv_cli.experiments.source_code import code_digest, users_digest
 from ssctv_cli.experiments.variants import Variant, variants
 

@@ -26,8 +26,8 @@ from ssctv_cli.datasets.sequences import Sequence, SequenceTrials, load_sequence
 from ssctv_cli.datasets.unions import Union, UnionTrials
 from ssctv_cli.errors import InputError, located
 from ssctv_cli.estimators.registry import method_class
-from ssctv_cli.experiments.config import ANY_SET, Config, ScoreEntry
 from ssctv_cli.experiments.formats import TRACK_DAMAGE
+from ssctv_cli.experiments.keys import ANY_SET, Config, ScoreEntry
 from ssctv_cli.files.saved_arrays import content_digest
 from ssctv_cli.inputs.collection import Reading
 from ssctv_cli.inputs.opening import open_input
@@ -108,7 +108,7 @@ def conditions(config: Config, base: Path, data_dir: Path) -> list[Condition]:
             found += _under_each_damage(
                 _of_images(data, per_class, config, base, data_dir), usual, config, base
             )
-    if config.summary.model_fields_set and not any(each.is_summary for each in found):
+    if config.summary.is_given and not any(each.is_summary for each in found):
         raise InputError("summary: give a `damage` and an `spa` that this config runs")
     return [replace(each, scores=tuple(config.scores)) for each in found]
 
@@ -155,9 +155,7 @@ def _under_each_damage(make: Maker, usual: str, config: Config, base: Path) -> I
                 summary_kind or damage_kind(next(iter(kinds)), base)
             )
         for spa in kinds[kind] or config.spa:
-            is_summary = (
-                has_summary and bool(summary.model_fields_set) and summary.share(spa) == spa
-            )
+            is_summary = has_summary and summary.is_given and summary.share(spa) == spa
             n_trials = (summary.trials if is_summary else None) or config.trials
             found = make(kind, spa, count, config.seed, n_trials)
             yield replace(

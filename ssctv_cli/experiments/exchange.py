@@ -13,8 +13,8 @@ from ssctv_cli.errors import InputError, located
 from ssctv_cli.experiments.cells import Cell
 from ssctv_cli.experiments.conditions import Condition
 from ssctv_cli.experiments.formats import ANSWERS, place
+from ssctv_cli.experiments.scoring import Outcome, failure, judge
 from ssctv_cli.experiments.store import Store
-from ssctv_cli.experiments.trial import Outcome, failure, judge
 from ssctv_cli.experiments.variants import Variant
 from ssctv_cli.files.arrays.variables import read_variables
 from ssctv_cli.files.saved_arrays import content_digest

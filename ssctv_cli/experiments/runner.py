@@ -11,9 +11,10 @@ from tqdm import tqdm
 from ssctv_cli.datasets.protocol import Problem
 from ssctv_cli.datasets.seeds import stream
 from ssctv_cli.experiments.cells import Cell
+from ssctv_cli.experiments.scoring import failure
 from ssctv_cli.experiments.source_code import code_digest
 from ssctv_cli.experiments.store import Store
-from ssctv_cli.experiments.trial import Trial, failure, run_trials
+from ssctv_cli.experiments.trial import Trial, run_trials
 from ssctv_cli.experiments.variants import points
 from ssctv_cli.experiments.workers import KILLED, spread
 from ssctv_cli.notation import spelled

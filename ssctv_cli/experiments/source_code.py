@@ -17,7 +17,13 @@ from ssctv_cli.estimators.registry import METHODS, method_class
 from ssctv_cli.experiments.formats import ANSWERS
 
 _PACKAGE = Path(__file__).parents[1]
-_RESULT_CODE = ("core/**/*.py", "estimators/**/*.py", "datasets/**/*.py", "experiments/trial.py")
+_RESULT_CODE = (
+    "core/**/*.py",
+    "estimators/**/*.py",
+    "datasets/**/*.py",
+    "experiments/trial.py",
+    "experiments/scoring.py",
+)
 _DIGEST_LENGTH = 16
 
 

@@ -13,7 +13,7 @@ from ssctv_cli.errors import InputError, located, unknown
 from ssctv_cli.estimators.base import SubspaceClustering
 from ssctv_cli.estimators.fills import fill_name
 from ssctv_cli.estimators.registry import count_parameter, has_parameter, make_method, method_class
-from ssctv_cli.experiments.config import Config, Entry, Grid
+from ssctv_cli.experiments.keys import Config, Entry, Grid
 from ssctv_cli.notation import spelled
 
 log = logging.getLogger(__name__)

@@ -1,4 +1,4 @@
-"""Many small images as one picture."""
+"""Many small images as one picture, and the colours that mark holes, mistakes and groups."""
 
 import numpy as np
 
@@ -6,6 +6,12 @@ from ssctv_cli.core.types import Array
 
 HOLE_COLOUR = (230, 60, 140)
 MARK_COLOUR = (255, 200, 0)
+_GROUPS = "1f77b4 ff7f0e 2ca02c d62728 9467bd 8c564b e377c2 7f7f7f bcbd22 17becf"  # Tableau 10
+
+
+def group_colour(group: int) -> tuple[int, ...]:
+    """Red, green and blue from 0 to 255. Ten colours take turns."""
+    return tuple(bytes.fromhex(_GROUPS.split()[group % 10]))
 
 
 def to_rgb(images: Array, low: float, high: float) -> Array:

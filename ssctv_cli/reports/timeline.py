@@ -11,7 +11,7 @@ from PIL import Image, ImageDraw, ImageFont
 
 from ssctv_cli.core.shots.splitting import Shots
 from ssctv_cli.core.types import Array
-from ssctv_cli.reports.palette import group_colour
+from ssctv_cli.reports.montage import group_colour
 
 _MOST_KEY_FRAMES, _COLUMNS = 48, 6
 _WIDTH, _PLOT_HEIGHT, _MARGIN, _LINE = 1000, 130, 12, 20  # in pixels

@@ -18,7 +18,7 @@ from ssctv_cli.files.video import write_video
 from ssctv_cli.inputs.footage import Footage
 from ssctv_cli.reports.canvas import new_figure, save_figure
 from ssctv_cli.reports.findings import Findings
-from ssctv_cli.reports.palette import group_colour
+from ssctv_cli.reports.montage import group_colour
 
 _TAIL = 8  # frames of its path that a point trails in the video
 _LEAST_WIDTH = 480  # a smaller video is enlarged, so that the points do not hide it

@@ -86,10 +86,13 @@ def test_table1_names_the_papers_nine_configs(ssctv, monkeypatch):
 
 
 def test_a_run_prints_one_table_and_writes_each_thing_once(run, experiment, tmp_path):
-    printed = run(experiment(methods=["ssc-0", "ssc-tv", "lsr"], spa=[0.1, 0.2], trials=1)).stdout
+    printed = run(
+        experiment(methods=["ssc-0", "ssc-tv", "lsr"], spa=[0.1, 0.2]), "--trials", 1
+    ).stdout
     assert printed.count("SCE-Mean") == 1 and "LSR (mean fill)" in printed and "PSNR" not in printed
     files = [path for path in (tmp_path / "out").rglob("*.*") if "/." not in path.as_posix()]
     assert len({path.name for path in files}) == len(files) <= 21
+    assert "summary" not in (tmp_path / "out/record.json").read_text()
     assert "Only SSC-TV is calibrated" in (tmp_path / "out/table1.md").read_text()
 
 

@@ -65,6 +65,7 @@ class Plot:
     panels: Mapping[str, list[Curve] | pd.DataFrame]
     is_log: bool = False  # along x
     higher_is_better: bool = False  # in a heat map, the better end is light
+    ceiling: float = np.inf  # of a heat map's scale
 
     def save(self, folder: Path, kinds: Iterable[str] = ("png", "pdf")) -> None:
         """Write `name`.png and .pdf."""
@@ -103,7 +104,7 @@ class Plot:
 
     def _draw_map(self, axes: Axes, table: pd.DataFrame, everything: Array) -> None:
         finite = everything[np.isfinite(everything)]
-        low, high = finite.min(initial=0), finite.max(initial=1e-3)
+        low, high = finite.min(initial=0), min(finite.max(initial=1e-3), self.ceiling)
         colours = "viridis" if self.higher_is_better else "viridis_r"
         values = table.to_numpy(float)
         axes.imshow(values, colours, vmin=low, vmax=high, origin="lower", aspect="auto")
@@ -114,7 +115,7 @@ class Plot:
         for (row, column), value in np.ndenumerate(values) if max(values.shape) <= 8 else ():
             if np.isfinite(value):
                 is_light = (value > (low + high) / 2) == self.higher_is_better
-                text = f"{value:.0f}" if high > 10 else f"{value:.2f}"
+                text = f"{value:.0f}" if max(high, value) > 10 else f"{value:.2f}"
                 colour = "black" if is_light else "white"
                 axes.text(column, row, text, color=colour, size=8, ha="center", va="center")
 

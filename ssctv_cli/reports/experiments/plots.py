@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from ssctv_cli.core.metrics import Score
+from ssctv_cli.core.metrics import COMPLETION, Score
 from ssctv_cli.reports.experiments.drawing import Curve, Plot
 from ssctv_cli.reports.experiments.overview import Overview
 from ssctv_cli.reports.experiments.standings import NO_DAMAGE, PLACE, SET, at_damage
@@ -97,7 +97,9 @@ def _of_unions(run: Overview, score: Score, rows: pd.DataFrame) -> Iterator[Plot
                     for method in cut["method"].unique()
                 }
                 labels = _AXIS_LABELS[x], _AXIS_LABELS[y]
-                yield Plot(name, title, *labels, maps, False, bool(score.higher_is_better))
+                # Worse than a fill with zeros is simply a failure, however large.
+                ceiling = 1 if score is COMPLETION else np.inf
+                yield Plot(name, title, *labels, maps, False, bool(score.higher_is_better), ceiling)
 
 
 def _by_damage(run: Overview, rows: pd.DataFrame) -> Panels:

@@ -79,6 +79,8 @@ def overviews(run: Overview) -> list[Table]:
     rivals: list[Entry] = []
     for shared_l, contest in overall[overall["best"]].groupby("shared_l"):
         leaders, rows = list(contest["method"]), sets[sets["shared_l"] == shared_l]
+        if rows["method"].nunique() == 1:
+            continue
         scope = f"At L={shared_l}, " if shared_l and sets["shared_l"].nunique() > 1 else ""
         caption += f" {scope}{_verdict(run, leaders, rows)}"
         if len(leaders) == 1:
