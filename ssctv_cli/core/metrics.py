@@ -81,7 +81,7 @@ def connectivity(truth: Array, coefficients: Matrix) -> float:
 
     That is the second eigenvalue of its normalised Laplacian: 0 if the class falls into parts.
     """
-    from scipy.sparse import csr_array
+    from scipy.sparse import csr_array, eye_array
     from scipy.sparse.csgraph import connected_components, laplacian
     from scipy.sparse.linalg import eigsh
 
@@ -95,7 +95,9 @@ def connectivity(truth: Array, coefficients: Matrix) -> float:
         if len(members) <= _DENSE_EIGEN:
             return float(np.linalg.eigvalsh(matrix.toarray())[1])
         start = np.random.default_rng(0).random(len(members))
-        return float(eigsh(matrix.tocsr(), 2, which="SA", v0=start, tol=1e-6)[0].max())
+        # ARPACK's tolerance is relative, so the eigenvalues are moved away from zero.
+        shifted = csr_array(matrix) + eye_array(len(members))
+        return float(eigsh(shifted, 2, which="SA", v0=start, tol=1e-6)[0].max() - 1)
 
     classes = (np.flatnonzero(truth == label) for label in np.unique(truth))
     return min((of_class(members) for members in classes if len(members) > 1), default=np.nan)

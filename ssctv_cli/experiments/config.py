@@ -45,7 +45,7 @@ def load_config(path: Path, **overrides: Any) -> Config:
             config = _with_datasets(config, datasets)
         if "spa" in overrides:
             config = config.model_copy(update={"damage": dict.fromkeys(config.damage)})
-        if "trials" in overrides:
+        if "trials" in overrides and config.summary.trials:
             summary = config.summary.model_copy(update={"trials": None})
             config = config.model_copy(update={"summary": summary})
         if "spa" in overrides and config.summary.spa not in (None, *config.spa):

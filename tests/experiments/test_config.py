@@ -125,6 +125,7 @@ def test_flags_pick_entries_and_override_every_share(experiment):
     config = load_config(path, methods=["mine", "SSC_OMP"], spa=[0.1], trials=7)
     assert [(e.method, e.fill) for e in config.methods] == [("lsr", "knn"), ("ssc-omp", None)]
     assert (config.damage, config.spa, config.trials) == ({"pixels": None}, [0.1], 7)
+    assert "summary" not in config.model_fields_set  # which tracks would refuse
 
 
 @pytest.mark.parametrize("path", sorted(STANDARD_CONFIGS.glob("*.yaml")), ids=lambda p: p.stem)
