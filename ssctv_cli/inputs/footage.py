@@ -10,12 +10,13 @@ import cv2
 import numpy as np
 
 from ssctv_cli.core.motion.tracking import track_points
+from ssctv_cli.core.shots.small_frames import SMALL_PIXELS, size_within
 from ssctv_cli.core.shots.splitting import find_shots
 from ssctv_cli.core.types import Array
 from ssctv_cli.core.wild import wild_values
 from ssctv_cli.errors import InputError
 from ssctv_cli.files.video import USUAL_RATE, is_video, open_video
-from ssctv_cli.inputs.frames import SMALL_PIXELS, size_within, with_progress
+from ssctv_cli.inputs.frames import with_progress
 from ssctv_cli.inputs.pages import open_pages
 from ssctv_cli.inputs.tracks import Tracks
 

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, TypeVar
 
 import numpy as np
 
+from ssctv_cli.core.shots.small_frames import SMALL_PIXELS, filled_bytes, size_within
 from ssctv_cli.core.types import Array
 from ssctv_cli.errors import InputError
 from ssctv_cli.files.video import open_video
@@ -17,9 +18,7 @@ if TYPE_CHECKING:
     from ssctv_cli.inputs.holes import Holes
 
 MAX_FRAMES = 400_000  # over four hours, and 1.5 GiB
-SMALL_PIXELS = 36 * 36
 _PICTURE_SUFFIXES = (".zip", ".npy", ".npz", ".tif", ".tiff")
-_CHUNK = 512  # frames whose holes are filled from each other
 T = TypeVar("T")
 
 
@@ -34,12 +33,6 @@ class SmallFrames:
 def holds_pictures(path: Path) -> bool:
     """Whether the input is a folder, archive or array of frames, and so not a video file."""
     return path.is_dir() or path.suffix.lower() in _PICTURE_SUFFIXES
-
-
-def size_within(height: int, width: int, pixels: int) -> tuple[int, int]:
-    """The size of the same proportions that has at most about so many pixels."""
-    scale = min((pixels / (height * width)) ** 0.5, 1)
-    return max(round(height * scale), 1), max(round(width * scale), 1)
 
 
 def with_progress(frames: Iterable[T], total: int) -> Iterable[T]:
@@ -74,21 +67,6 @@ def read_picture_frames(path: Path, holes: "Holes") -> SmallFrames:
     if frames.ndim < 3:
         raise InputError(f"{path} must hold frames as (n, h, w) or (n, h, w, channels)")
     return SmallFrames(filled_bytes(frames.reshape(*frames.shape[:3], -1)), None)
-
-
-def filled_bytes(frames: Array) -> Array:
-    """(n, h, w, channels) frames in any unit, with NaN in their holes, as whole uint8 frames."""
-    low, high = float(np.fmin.reduce(frames, None)), float(np.fmax.reduce(frames, None))
-    whole = np.zeros(frames.shape, np.uint8)
-    for chunk in np.array_split(np.arange(len(frames)), -(-len(frames) // _CHUNK)):
-        planes = np.moveaxis((frames[chunk] - low) / (high - low or 1), 3, 1).astype(np.float32)
-        if np.isnan(planes).any() and not np.isnan(planes).all():
-            from ssctv_cli.core.repair.completion import complete
-
-            rows = np.ascontiguousarray(planes).reshape(len(planes), -1)
-            planes = complete(rows, (planes.shape[2], planes.shape[3]))[0].reshape(planes.shape)
-        whole[chunk] = np.rint(255 * np.moveaxis(np.nan_to_num(planes), 1, 3).clip(0, 1))
-    return whole
 
 
 def _check_length(path: Path, n_frames: int) -> None:

@@ -6,13 +6,14 @@ from scipy.io import loadmat
 from samples import read_labels, with_holes
 from ssctv_cli import MotionClustering
 from ssctv_cli.core.metrics import clustering_error
+from ssctv_cli.core.shots.small_frames import filled_bytes
 from ssctv_cli.core.shots.splitting import find_shots
 from ssctv_cli.datasets.catalog import load_images
 from ssctv_cli.datasets.damage import Damage
 from ssctv_cli.datasets.sequences import load_sequences
 from ssctv_cli.estimators.registry import make_builtin
 from ssctv_cli.experiments.config import config_path, load_config
-from ssctv_cli.inputs.frames import filled_bytes, read_video_frames
+from ssctv_cli.inputs.frames import read_video_frames
 
 
 def a_part(real_data, dataset, step):

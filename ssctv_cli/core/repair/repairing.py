@@ -1,41 +1,21 @@
 """The one way to repair, for every command and class."""
 
-import pickle
 from dataclasses import dataclass
 from functools import cached_property
-from tempfile import TemporaryFile
-from threading import Lock
-from weakref import finalize
+from typing import cast
 
 import numpy as np
 
+from ssctv_cli.core.repair.clips import Piece, clip_pieces
 from ssctv_cli.core.repair.full_size.images import Progress, repair_images
 from ssctv_cli.core.repair.quality import Quality
 from ssctv_cli.core.repair.relatives import find_relatives
 from ssctv_cli.core.repair.small import Completion, suits_completion
+from ssctv_cli.core.repair.spool import Patches, Spool
 from ssctv_cli.core.samples import SampleSet
 from ssctv_cli.core.types import Array
 from ssctv_cli.core.units import as_images
 from ssctv_cli.errors import InputError
-
-
-class Spool:
-    """Arrays by index, kept in a temporary file."""
-
-    def __init__(self) -> None:
-        self._file, self._lock = TemporaryFile(), Lock()  # noqa: SIM115 (it lives as long as we do)
-        self._places: dict[int, int] = {}
-        finalize(self, self._file.close)
-
-    def __setitem__(self, index: int, values: Array) -> None:
-        with self._lock:
-            self._places[index] = self._file.seek(0, 2)
-            pickle.dump(values, self._file, protocol=5)
-
-    def __getitem__(self, index: int) -> Array:
-        with self._lock:
-            self._file.seek(self._places[index])
-            return pickle.load(self._file)
 
 
 @dataclass
@@ -73,12 +53,17 @@ class Repair:
 
 
 def repair(
-    given: SampleSet, progress: Progress = lambda share: None, *, validate: bool = False
+    given: SampleSet,
+    progress: Progress = lambda share: None,
+    *,
+    validate: bool = False,
+    is_piece: bool = False,
 ) -> Repair:
     """Fill the holes of a set. Seen values never change, and wild ones are ignored.
 
     `progress` is told the share of the work that is done, from 0 to 1. With `validate`, the
-    quality is measured at once, and not only when it is asked for.
+    quality is measured at once, and not only when it is asked for. A clip is repaired in
+    pieces, each of which comes here again with `is_piece`.
     """
     count, samples = len(given.samples), given.samples
     if np.isnan(samples).all():
@@ -87,6 +72,8 @@ def repair(
     peak, empty = _peak(tame), np.isnan(as_images(tame.samples)).min(axis=(0, 1, 2))
     if empty.any():  # nothing tells what they would hold, not even their unit
         tame = tame.with_zeros(empty)
+    elif not is_piece and (pieces := clip_pieces(tame)):
+        return _repair_pieces(given, tame, pieces, peak, progress)
     relatives = find_relatives(tame)
     originals, rows = np.unique(relatives.original, return_inverse=True)
     distinct = tame.subset(originals) if len(originals) < count else tame
@@ -115,9 +102,46 @@ def repair(
             progress(0.5)
             engine = engine.quality(peak)
     else:
-        engine = repair_images(distinct, family, peak, save, progress)
+        engine = repair_images(distinct, family, peak, save, progress, is_piece)
     progress(1)
     return Repair(restored, rims[rows], empty, engine, rows, peak)
+
+
+def _repair_pieces(
+    given: SampleSet, tame: SampleSet, pieces: list[Piece], peak: float, progress: Progress
+) -> Repair:
+    """Repair a clip. Only the values of its holes are stored, and on disk."""
+    count, shape = len(given.samples), given.damaged(0).pixels.shape
+    restored = Patches(shape) if given.load else given.samples.copy()
+    variances, rims = Patches(shape, as_planes=True), np.zeros(count, int)
+    errors, missing = np.zeros((2, count, shape[2]))
+    no_donor, blank, averaged = np.zeros((3, count), bool)
+    unseen = np.zeros(count, int)
+    for done, piece in enumerate(pieces):
+        part = piece.cut_from(tame)
+        result = repair(part, lambda s, k=done: progress((k + s) / len(pieces)), is_piece=True)  # type: ignore[misc]
+        found = result.quality
+        for index in piece.kept:
+            place = index - piece.frames.start
+            wanted, values = part.damaged(place).to_fill, result.restored[place]
+            if not (pixels := wanted.max(axis=2)).any():
+                continue
+            if isinstance(restored, Patches):
+                restored.add(index, piece.box, pixels, values)
+            else:
+                np.copyto(np.atleast_3d(restored[index])[piece.box], values, where=wanted)
+            squares = (found.deviations(place, pixels.shape) / peak).astype(np.float32) ** 2
+            variances.add(index, piece.box, pixels, squares)
+            errors[index] += found.errors[place] * (found.scales / peak) ** 2
+            missing[index] += found.missing[place]
+            unseen[index] += found.unseen[place]
+            rims[index] = max(rims[index], result.rims[place])
+            blank[index], averaged[index] = found.blank[place], found.averaged[place]
+    per_frame = cast(Array, variances), errors, missing, no_donor, unseen, blank, averaged
+    quality = Quality(*per_frame, scales=np.full(shape[2], peak), peak=peak)
+    whole = Repair(restored, rims, np.zeros(shape[2], bool), quality, np.arange(count), peak)
+    whole.quality = quality
+    return whole
 
 
 def _peak(given: SampleSet) -> float:

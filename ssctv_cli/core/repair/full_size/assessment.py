@@ -39,8 +39,11 @@ class Assessment:
     def __init__(self, rounds: Rounds) -> None:
         self.rounds, self.stream = rounds, rounds.stream
         self.tiles_alone, self.alone = self._measure(rounds.lone, tiles.ALONE, uncertainty.ALONE)
+        candidates = [*tiles.TRACED] if rounds.is_clip else []
+        if not rounds.is_quick:
+            candidates += [each for each in tiles.WITH_DONORS if each not in candidates]
         self.tiles_with_donors, self.with_donors = self._measure(
-            rounds.helped, tiles.WITH_DONORS, uncertainty.WITH_DONORS
+            rounds.helped, candidates, uncertainty.WITH_DONORS
         )
 
     def quality(self, peak: float, blank_variances: Array, averaged: Array) -> Quality:
@@ -77,6 +80,8 @@ class Assessment:
             if not drafts.matches[index].shifts.any():  # holes too fine to show in a draft
                 guessed = np.maximum(guessed, np.minimum(self.stream.never / lost, 1))
         share = 1 - guessed if self.with_donors else np.zeros_like(guessed)
+        if self.rounds.is_clip and self.with_donors:  # one model covers all their holes
+            share[:] = 1
         if self.with_donors and share.any():
             variances += share * self.with_donors.variances(drafts.cues(index))
         if (share < 1).any():
@@ -104,7 +109,7 @@ class Assessment:
             logs = cues(filled[None], np.isnan(image.seen)[None])[:, 0]
             return _Repaired(filled, logs, np.ones(filled.shape, bool))
         drafts, index = image.drafts, image.index
-        return _Repaired(drafts.filled[index], drafts.cues(index), ~drafts.unseen(index))
+        return _Repaired(drafts.filled[index], drafts.cues(index), ~drafts.to_inpaint(index))
 
     def _draft(self, image: ValidationImage) -> Errors:
         filled, logs, counts = self._repaired(image)

@@ -1,7 +1,7 @@
 """Repair a set of images of one size in memory, in rounds: better donors give better repairs."""
 
 from collections.abc import Callable, Iterator
-from functools import cache, partial
+from functools import cache, cached_property, partial
 
 import cv2
 import numpy as np
@@ -35,11 +35,15 @@ class Drafts:
         thumbnails = np.array([shrink(image, size) for image in planes])
         completed = complete(thumbnails.reshape(len(planes), -1), size)[0].reshape(thumbnails.shape)
         self.matches = match(thumbnails, completed)
-        self.median = median(planes)
         self.residuals = np.zeros_like(planes)  # of each image's latest prediction
         for image, small in zip(planes, completed, strict=True):
             start = Target(image, {"start": partial(resize, small, self.shape)})
             image[:] = start.fill({Candidate("start", "near"): 1})
+
+    @cached_property
+    def median(self) -> Array:
+        """Of what the images show."""
+        return median(np.where(self.holes, np.nan, self.filled))
 
     def has_donor(self, index: int) -> bool:
         """Whether any other image resembles this one."""
@@ -63,6 +67,15 @@ class Drafts:
         for donor, here, there in self._overlaps(index):
             unseen[:, *here] &= self.holes[donor][:, *there]
         return unseen
+
+    def to_inpaint(self, index: int) -> Array:
+        """The image's holes that are filled without donors."""
+        return self.unseen(index)
+
+    def reveal(self, index: int, planes: Array) -> None:
+        """Give an image back the pixels that it hid. `planes` has only its real holes."""
+        self.holes[index] = np.isnan(planes)
+        np.copyto(self.filled[index], planes, where=~self.holes[index])
 
     def cues(self, index: int) -> Array:
         """What the expected error of the image's values rests on, as (cues, bands, h, w)."""
@@ -124,7 +137,7 @@ class Drafts:
 
     def repair(self, index: int, with_donors: Mix, alone: Mix) -> Array:
         """The image, filled `with_donors` where they show it, and then `alone` where not."""
-        target, unseen = self.target(index), self.unseen(index)
+        target, unseen = self.target(index), self.to_inpaint(index)
         image = target.planes
         if self.has_donor(index):
             self.residuals[index] = image - target.prediction(with_donors)

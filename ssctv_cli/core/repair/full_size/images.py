@@ -24,12 +24,18 @@ _SPLIT_VALUES = 2**27  # in a set whose bands are repaired as images, which is d
 
 
 def repair_images(
-    given: SampleSet, family: Array, peak: float, save: Save, progress: Progress
+    given: SampleSet,
+    family: Array,
+    peak: float,
+    save: Save,
+    progress: Progress,
+    is_clip: bool = False,
 ) -> Quality:
     """Repair the images, with only some of them in memory at a time.
 
     An image may be loaded several times, and `save(index, pixels)` is called once, both from any
-    thread and in any order. The pixels have the shape and type that were loaded.
+    thread and in any order. The pixels have the shape and type that were loaded. With
+    `is_clip`, they are consecutive frames of one shot.
     """
     count, read = len(given.samples), counter(1)
     with threadpool_limits(1):  # the cores work on different images
@@ -40,7 +46,9 @@ def repair_images(
         is_alike = (stream.sizes[:, 2] == stream.bands).all()
         if stream.bands_differ and is_alike and stream.sizes.prod(axis=1).sum() <= _SPLIT_VALUES:
             return _repair_bands(given, stream, peak, save, progress)
-        rounds = Rounds(stream, family, lambda s: progress(_READING + s * (_ROUNDS - _READING)))
+        rounds = Rounds(
+            stream, family, lambda s: progress(_READING + s * (_ROUNDS - _READING)), is_clip
+        )
         rounds.validate()
         assessment = Assessment(rounds)
         rounds.finish()
@@ -60,7 +68,7 @@ def repair_images(
             save(int(index), pixels)
 
         order = _donors_together([match.still[: stream.most_donors] for match in drafts.matches])
-        for done, _ in enumerate(stream.map(finish, order), 1):
+        for done, _ in enumerate(stream.map(finish, range(count) if is_clip else order), 1):
             progress(_ROUNDS + (1 - _ROUNDS) * done / count)
     return quality
 

@@ -10,12 +10,15 @@ from dataclasses import dataclass, field
 from functools import cache
 from typing import NamedTuple, TypeAlias
 
+import cv2
 import numpy as np
 
 from ssctv_cli.core.repair.inpaint import blend, spline
 from ssctv_cli.core.types import Array
 
 _TENSION = 0.2  # more overshoots less in large holes, and blurs small ones
+_RIM = 9  # the side of a square that reaches past all pixels that a spline depends on
+_LEAST_AREA = 15_000  # pixels that cost as much time as one more call of `spline`
 _PARTS = 6  # a mix's weights are multiples of one over this
 _WORTH_A_PART = 0.015  # a new candidate costs time, so it must lower the error by this share
 
@@ -33,9 +36,23 @@ Mix: TypeAlias = dict[Candidate, float]
 SPREADS: dict[str, Callable[[Array, float], Array]] = {
     "none": lambda misfit, _: np.nan_to_num(misfit),
     "near": lambda misfit, _: blend(misfit, np.zeros_like(misfit), misfit.shape, 12),
-    "tension": lambda misfit, screen: spline(misfit, _TENSION, _TENSION * screen, steps=12),
-    "biharmonic": lambda misfit, screen: spline(misfit, 0, screen**2, steps=30),
+    "tension": lambda misfit, screen: _spline(misfit, _TENSION, _TENSION * screen, steps=12),
+    "biharmonic": lambda misfit, screen: _spline(misfit, 0, screen**2, steps=30),
 }
+
+
+def _spline(plane: Array, tension: float, screen: float, steps: int) -> Array:
+    """A spline depends only on the rim of its hole, so a few small holes are solved apart."""
+    near = cv2.dilate(np.isnan(plane).view(np.uint8), np.ones((_RIM, _RIM), np.uint8))
+    count, labels, stats, _ = cv2.connectedComponentsWithStats(near)
+    if count * _LEAST_AREA + (stats[1:, 2] * stats[1:, 3]).sum() > plane.size:
+        return spline(plane, tension, screen, steps)
+    filled = plane.copy()
+    for label, (x, y, width, height, _) in enumerate(stats[1:], 1):
+        box = np.s_[y : y + height, x : x + width]
+        part = spline(np.ascontiguousarray(plane[box]), tension, screen, steps)
+        np.copyto(filled[box], part, where=labels[box] == label)
+    return filled
 
 
 @dataclass

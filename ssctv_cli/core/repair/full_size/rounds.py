@@ -2,11 +2,13 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import partial
 
 import numpy as np
 
 from ssctv_cli.core.repair.full_size.drafts import ALONE, WITH_DONORS, Drafts
-from ssctv_cli.core.repair.full_size.mixing import Mix, choose
+from ssctv_cli.core.repair.full_size.frames import QUICK, Frames
+from ssctv_cli.core.repair.full_size.mixing import Candidate, Mix, choose
 from ssctv_cli.core.repair.full_size.stream import Stream
 from ssctv_cli.core.repair.validation import Hiding, hidden_pixels, plan_hiding
 from ssctv_cli.core.types import Array
@@ -18,6 +20,11 @@ _TRIAL_PIXELS = 2**20  # that the trials may have to repair, unless under 8 imag
 _MOST_ROUNDS = 4
 _LEAST_GAIN = 0.96  # a round that leaves more than this share of the squared error is the last
 _BATCH = 256  # images repaired from the same state of their donors, at most
+_SLOW = [Candidate("firm", "near"), Candidate("flow", "near")]  # these speak for all with donors
+_SCREENED = 6  # frames of a clip on which they are tried
+# Their time grows with a frame's values, and so does what they must gain, up to a limit in dB.
+_VALUES_A_DECIBEL, _DEAREST = 250_000, 1.5
+_INVISIBLE = 2e-5  # a mean squared error of about one level of 8 bits
 
 
 @dataclass
@@ -39,8 +46,11 @@ class ValidationImage:
 class Rounds:
     """The drafts of a stream, repaired. Call `validate`, measure its images, then `finish`."""
 
-    def __init__(self, stream: Stream, family: Array, progress: Callable[[float], None]) -> None:
-        self.stream, self.progress = stream, progress
+    def __init__(
+        self, stream: Stream, family: Array, progress: Callable[[float], None], is_clip: bool
+    ) -> None:
+        self.stream, self.progress, self.is_clip = stream, progress, is_clip
+        self.is_quick = False  # whether the candidates that need donors were found not to pay
         shares = stream.hole_shares
         self.damaged: list[int] = np.flatnonzero((shares > 0) & (shares < 1)).tolist()
         self.with_donors: Mix = {WITH_DONORS[0]: 1}
@@ -52,19 +62,20 @@ class Rounds:
         plans = [plan_hiding(shares, family, each, trial) for trial in range(trials)]
         scored = [hiding for plan in plans for hiding in plan if hiding.is_scored]
         # Inpainting needs no trial, so each of these hides pixels at places of its own.
-        self.lone = self._hiding([h._replace(seed=seed) for seed, h in enumerate(scored)])
+        lone = [] if is_clip else [h._replace(seed=seed) for seed, h in enumerate(scored)]
+        self.lone = self._hiding(lone)
         self.helped: list[ValidationImage] = []
         for plan in plans:
             self._hidden = self._hiding(plan)
             planes = stream.planes if plan is plans[-1] else stream.planes.copy()
             for image in self._hidden:
                 planes[image.index] = image.seen
-            self.drafts = Drafts(planes)
+            self.drafts = Frames(planes, stream.map_drafts) if is_clip else Drafts(planes)
             for image in self._hidden:
                 image.drafts = self.drafts
             self.helped += [image for image in self._hidden if image.hiding.is_scored]
         self._trials = list(dict.fromkeys(image.drafts for image in self.helped))
-        for image, twin in zip(self.lone, self.helped, strict=True):
+        for image, twin in zip(self.lone, self.helped, strict=False):
             image.drafts = twin.drafts
         self.helped = [image for image in self.helped if image.drafts.has_donor(image.index)]
 
@@ -78,10 +89,16 @@ class Rounds:
         each = self.stream.map_drafts
         self.alone = choose(ALONE, each(self._errors_alone, self.lone[:_COMPARED]))
         list(each(self._inpaint, self.lone))
+        if self.is_clip and self._quick_suffices():
+            for image in self.helped:
+                self._repair(image.drafts, [image.index])
+            return
+        candidates = list(dict.fromkeys(QUICK + WITH_DONORS)) if self.is_clip else WITH_DONORS
         last = np.inf
         for turn in range(_MOST_ROUNDS):
             if turn % 2 == 0:
-                self.with_donors = choose(WITH_DONORS, each(self._errors, self.helped[:_COMPARED]))
+                errors = each(partial(self._errors, candidates), self.helped[:_COMPARED])
+                self.with_donors = choose(candidates, errors)
             for drafts in self._trials:
                 self._repair(drafts, [i for i in self.damaged if drafts.has_donor(i) or not turn])
             error = sum(np.nansum((i.drafts.filled[i.index] - i.truth) ** 2) for i in self.helped)
@@ -93,14 +110,34 @@ class Rounds:
     def finish(self) -> None:
         """Give the images back the pixels that they hid, and repair them again."""
         for image in self._hidden:
-            self.drafts.holes[image.index] = holes = np.isnan(image.truth)
-            np.copyto(self.drafts.filled[image.index], image.truth, where=~holes)
+            self.drafts.reveal(image.index, image.truth)
         hid = {image.index for image in self._hidden}
         again = [i for i in self.damaged if i in hid or len(self.damaged) <= _COMPARED]
         self._hidden, self._trials, self.helped, self.lone = [], [], [], []
+        if self.is_quick:
+            self._repair(self.drafts, [i for i in self.damaged if self.stream.missing[i].any()])
+            return
         for _ in range(2):
             self._repair(self.drafts, again)
             again = [index for index in again if self.drafts.has_donor(index)]
+
+    def _quick_suffices(self) -> bool:
+        """Choose among the quick candidates, and try on a few frames whether the slow ones pay."""
+        candidates, screened = QUICK + _SLOW, self.helped[:_SCREENED]
+        self.with_donors = {QUICK[0]: 1}
+        for image in screened:  # the slow ones do as well as their donors are filled
+            donors = [image.index, *image.drafts.matches[image.index].warped]
+            self._repair(image.drafts, [index for index in donors if index in self.damaged])
+        found = self.stream.map_drafts(partial(self._errors, candidates), screened)
+        errors = np.hstack([np.zeros((len(candidates), 1)), *found])
+        self.with_donors = choose(QUICK, [errors[: len(QUICK)]])
+        quick, full = (
+            np.mean(np.dot([mix.get(each, 0) for each in candidates], errors) ** 2) + _INVISIBLE
+            for mix in (self.with_donors, choose(candidates, [errors]))
+        )
+        gain = 10 * np.log10(quick / full)
+        self.is_quick = gain <= min(self.drafts.filled[0].size / _VALUES_A_DECIBEL, _DEAREST)
+        return self.is_quick
 
     def _hiding(self, plan: list[Hiding]) -> list[ValidationImage]:
         def hide(hiding: Hiding) -> ValidationImage:
@@ -116,9 +153,9 @@ class Rounds:
     def _inpaint(self, image: ValidationImage) -> None:
         image.inpainted = Drafts.alone(image.seen).fill(self.alone)
 
-    def _errors(self, image: ValidationImage) -> Array:
-        truth = np.where(image.drafts.unseen(image.index), np.nan, image.truth)
-        return image.drafts.target(image.index).errors(WITH_DONORS, truth)
+    def _errors(self, candidates: list[Candidate], image: ValidationImage) -> Array:
+        truth = np.where(image.drafts.to_inpaint(image.index), np.nan, image.truth)
+        return image.drafts.target(image.index).errors(candidates, truth)
 
     def _repair(self, drafts: Drafts, indices: list[int]) -> None:
         """Repair in batches, so that later images draw on better donors, on any number of cores."""

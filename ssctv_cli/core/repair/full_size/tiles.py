@@ -11,8 +11,10 @@ import numpy as np
 
 from ssctv_cli.core.repair.full_size.drafts import Drafts
 from ssctv_cli.core.repair.full_size.flow import warp
+from ssctv_cli.core.repair.full_size.frames import Frames
 from ssctv_cli.core.repair.full_size.mixing import SPREADS, Candidate, Mix, Target
 from ssctv_cli.core.repair.full_size.predictions import consensus, likenesses
+from ssctv_cli.core.repair.full_size.propagation import Sources
 from ssctv_cli.core.repair.full_size.stream import Stream
 from ssctv_cli.core.repair.pyramid import with_bands
 from ssctv_cli.core.shifts import Box
@@ -23,6 +25,7 @@ ALONE = [
     *(Candidate("blurred", spread) for spread in ("tension", "biharmonic")),
 ]
 WITH_DONORS = [*ALONE, *(Candidate(p, s) for p in ("mean", "flow") for s in ("near", "none"))]
+TRACED = [Candidate("base", "near"), Candidate("traced", "near"), Candidate("traced", "none")]
 _TILE = 256
 _REACH = 3  # pixels of the draft within which a misfit fades
 _MARGIN = 4  # and those that surround a tile
@@ -81,6 +84,8 @@ class Enlargement:
             return with_detail(details, self._likenesses[alike]) if details else base
 
         def flow() -> Array:
+            if not len(self.warped):
+                return base
             offsets, lows, weights = self._flows
             details, grid = [], np.ogrid[: size[0], : size[1]]
             for j, offset, low in zip(self.warped, offsets, lows, strict=True):
@@ -94,9 +99,12 @@ class Enlargement:
                 details.append(with_bands(donor.planes(tuple(where)), self.bands) - low)
             return with_detail(details, weights)
 
+        def traced() -> Array:
+            return self._sources.prediction(planes, self._read, self.size, corner)
+
         screen = float(_REACH * max(*self.zoom, 1)) ** -2
         predictors = {"base": lambda: base, "blurred": blurred, "mean": mean, "flow": flow}
-        return Target(planes, predictors, screen)
+        return Target(planes, predictors | {"traced": traced}, screen)
 
     def repair(self, mix: Mix) -> Array:
         """The image's own pixels, with the holes filled tile by tile."""
@@ -105,6 +113,14 @@ class Enlargement:
             filled = self.target(box, self.image.planes(box)).fill(mix)
             self.image.put(filled[:, *core], pixels[box][core], self.image.wanted[box][core])
         return pixels
+
+    def _read(self, index: int, box: Box) -> Array:
+        return self.load(index).planes(box)
+
+    @cached_property
+    def _sources(self) -> Sources:
+        assert isinstance(self.drafts, Frames)
+        return self.drafts.propagation.sources(self.index)
 
     @cached_property
     def _likenesses(self) -> Array:
