@@ -39,7 +39,8 @@ def cluster(
 ) -> None:
     """Group and repair your own images.
 
-    INPUT is a folder or zip of images, a TIFF stack, a video, or a .npy, .npz, .mat or .csv file.
+    INPUT is a folder or zip of images, a TIFF stack, a video, a NetCDF or Zarr cube, or a .npy,
+    .npz, .mat or .csv file.
     Transparent and NaN pixels are holes; so are those that --mask or --missing-value marks.
     """
     from ssctv_cli.commands import steps

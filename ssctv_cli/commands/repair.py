@@ -14,6 +14,7 @@ from ssctv_cli.commands import options
 @options.holes
 @options.repairing
 @options.reading
+@click.option("--scheduler", metavar="ADDRESS", help="Repair tiles on this Dask cluster.")
 def repair(
     source: Path,
     out: Path,
@@ -23,11 +24,13 @@ def repair(
     find_holes: bool,
     grow: int,
     uncertainty: bool,
+    scheduler: str | None,
     **reading: Any,
 ) -> None:
     """Fill the holes in your images from the other images.
 
-    INPUT is a folder or zip of images, a TIFF stack, a video, or a .npy, .npz, .mat or .csv file.
+    INPUT is a folder or zip of images, a TIFF stack, a video, a NetCDF or Zarr cube, or a .npy,
+    .npz, .mat or .csv file.
     Transparent and NaN pixels are holes; so are those that --mask or --missing-value marks.
     """
     from ssctv_cli.commands import steps
@@ -44,7 +47,7 @@ def repair(
     click.echo("\n".join(reading_lines(collection)))
     with staged_results(out, "repair", [source, mask], names=[SUMMARY, PAGE]) as staging:
         search = steps.mark_damage(collection, staging, find_holes, grow)
-        result = steps.repaired(collection)
+        result = steps.repaired(collection, scheduler)
         collection.write(result, staging, uncertainty=uncertainty)
         write_report(staging, source, repairs := Repairs(collection, search, result))
     click.echo("\n".join([*repairs.lines(), f"Open {out / PAGE}"]))

@@ -7,11 +7,12 @@ from typing import Any
 
 from ssctv_cli.core.damage.finding import find_damage, looks_damaged
 from ssctv_cli.core.repair.repairing import Repair, repair
+from ssctv_cli.core.repair.tiled import needs_tiles, repair_in_tiles
 from ssctv_cli.core.samples import grown
 from ssctv_cli.core.types import Array
 from ssctv_cli.errors import InputError
 from ssctv_cli.inputs.collection import Collection
-from ssctv_cli.inputs.progress import each, progress_bar
+from ssctv_cli.inputs.progress import CORES, each, progress_bar
 from ssctv_cli.reports.repairs import Search
 
 
@@ -35,9 +36,13 @@ def mark_damage(collection: Collection, folder: Path, find_holes: bool, grow: in
     return search
 
 
-def repaired(collection: Collection) -> Repair:
+def repaired(collection: Collection, scheduler: str | None = None) -> Repair:
     """The collection's repair, made and validated under a progress bar."""
+    if scheduler and collection.samples.ndim == 2:
+        raise InputError("--scheduler needs images, which it cuts into tiles")
     with progress_bar("Repairing") as progress:
+        if scheduler or (collection.is_series and needs_tiles(collection)):
+            return repair_in_tiles(collection, progress, scheduler, CORES)
         return repair(collection, progress, validate=True)
 
 

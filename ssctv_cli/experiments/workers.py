@@ -17,12 +17,12 @@ from multiprocessing.connection import Connection
 from multiprocessing.connection import wait as wait_for_pipes
 from typing import Any, TypeVar
 
+from ssctv_cli.core.dask_client import connect
 from ssctv_cli.errors import InputError
 
 Job = TypeVar("Job")
 KILLED = "killed its worker every time (out of memory?)"
 _MAX_DEATHS = 3
-_CONNECT_SECONDS = 15
 log = logging.getLogger(__name__)
 
 
@@ -122,17 +122,8 @@ class _Cluster:
     """An existing Dask cluster. Its scheduler reruns the jobs of a worker that dies."""
 
     def __init__(self, address: str) -> None:
-        try:
-            from distributed import Client
-        except ImportError as error:
-            raise InputError("--scheduler needs the `cluster` extra (Dask) installed") from error
-        try:
-            self.client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
-        except (OSError, ValueError) as error:
-            raise InputError(f"cannot reach a Dask scheduler at {address}: {error}") from error
+        self.client = connect(address)
         self.submit = self.client.get_executor(pure=False).submit
-        if not self.client.nthreads():
-            log.info("waiting for a worker to join %s", address)
 
     def capacity(self) -> int:
         """Two jobs a thread, so that no worker waits for its next one."""
