@@ -9,7 +9,7 @@ NATIVE := env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE
 STUDIES := auto-study repair-study damage-study motion-study
 
 .PHONY: table1 leaderboard held-out unions whole-sets hopkins hopkins-damaged kt3dmoseg
-.PHONY: test lint bench studies $(STUDIES) check-package
+.PHONY: test lint bench studies $(STUDIES) tiles-study check-package
 
 table1: .venv/installed
 	$(BIN)/ssctv fetch
@@ -59,6 +59,9 @@ bench studies: %: .venv/installed-dev
 $(STUDIES): %-study: .venv/installed-dev
 	$(BIN)/ssctv fetch $(IMAGE_SETS) hopkins155 kt3dmoseg
 	$(NATIVE) $(BIN)/python scripts/$*_study.py $(PARTS)
+
+tiles-study: .venv/installed-dev
+	$(NATIVE) $(BIN)/python scripts/tiles_study.py $(PARTS)
 
 # Installs the package as users do, in clean environments outside the checkout.
 check-package: .venv/installed-dev
