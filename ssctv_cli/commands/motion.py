@@ -43,7 +43,7 @@ def motion(
 
     from ssctv_cli.commands.steps import fit_with_notes
     from ssctv_cli.files.output import staged_results
-    from ssctv_cli.files.video import check_codecs
+    from ssctv_cli.files.video import pyav
     from ssctv_cli.inputs.footage import open_footage
     from ssctv_cli.inputs.pages import has_pages
     from ssctv_cli.inputs.tracks import outliers, read_tracks
@@ -53,7 +53,7 @@ def motion(
 
     footage = open_footage(source) if has_pages(source) else None
     if footage:
-        check_codecs()
+        pyav()  # refuse now, and not after the work, if no video can be written
     names = [*FILES, "tracks.png", *(["tracks.csv", "motions.mp4"] if footage else [])]
     with staged_results(out, "motion", [source], names=names) as staging:
         tracks = footage.tracks() if footage else read_tracks(source, mask_marks)

@@ -9,6 +9,7 @@ import click
 
 from ssctv_cli.errors import InputError
 from ssctv_cli.estimators.registry import method_name
+from ssctv_cli.files.clips import CLIP_SUFFIXES
 from ssctv_cli.notation import classes, fraction, image_size, numbers
 
 
@@ -24,6 +25,17 @@ class Parsed(click.ParamType):
             return self.parse(value)
         except InputError as error:
             self.fail(str(error), param, ctx)
+
+
+def names_clip(path: Path) -> bool:
+    """Whether an --out is meant as a video or animation, and not as a folder."""
+    return path.suffix.lower() in CLIP_SUFFIXES and not path.is_dir()
+
+
+def _no_clip(context: click.Context, option: click.Parameter, path: Path) -> Path:
+    if names_clip(path):
+        raise click.BadParameter(f"it names a folder for the results, such as {path.stem}/")
+    return path
 
 
 FRACTION = Parsed("fraction", fraction)
@@ -47,7 +59,9 @@ data_dir = click.option(
     help="The data folder.",
 )
 jobs = click.option("--jobs", type=COUNT, help="Trials at a time.  [default: all cores]")
-out = click.option("--out", type=FOLDER, required=True, help="The folder for the results.")
+out = click.option(
+    "--out", type=FOLDER, required=True, callback=_no_clip, help="The folder for the results."
+)
 seed = click.option("--seed", type=SEED, default=0, show_default=True)
 
 

@@ -16,7 +16,7 @@ from ssctv_cli.inputs.progress import CORES, each, progress_bar
 from ssctv_cli.reports.repairs import Search
 
 
-def mark_damage(collection: Collection, folder: Path, find_holes: bool, grow: int) -> Search:
+def mark_damage(collection: Collection, folder: Path | None, find_holes: bool, grow: int) -> Search:
     """Add the holes that the options ask for. Without a search, only look for signs of damage."""
     search = Search()
     if find_holes:
@@ -31,7 +31,7 @@ def mark_damage(collection: Collection, folder: Path, find_holes: bool, grow: in
         if collection.samples.ndim == 2:
             raise InputError("--grow needs images; for images in flat vectors, give --shape")
         collection.add_holes(lambda index: grown(collection.damaged(index).to_fill, grow))
-    if find_holes:
+    if find_holes and folder:
         collection.write_holes(folder)
     return search
 

@@ -1,7 +1,7 @@
 """Decode and encode video files."""
 
 import logging
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from fractions import Fraction
@@ -13,11 +13,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ssctv_cli.errors import InputError
+from ssctv_cli.files.clips import VIDEO_SUFFIXES
+from ssctv_cli.files.images.picture import upright
 
-VIDEO_SUFFIXES = (
-    *(".3gp", ".avi", ".flv", ".m2ts", ".m4v", ".mkv", ".mov", ".mp4", ".mpeg", ".mpg", ".mts"),
-    *(".mxf", ".ogv", ".ts", ".vob", ".webm", ".wmv", ".y4m"),
-)
+MAX_FRAMES = 400_000  # over four hours
 USUAL_RATE = Fraction(25)  # for a file that states none
 log = logging.getLogger(__name__)
 
@@ -32,16 +31,15 @@ class Frame(NamedTuple):
 
 @dataclass(frozen=True)
 class Video:
-    """A video file. `height` and `width` are as it is shown, after its rotation tag."""
+    """A video file. `height` and `width` are as it is shown, turned upright."""
 
     path: Path
     height: int
     width: int
-    is_grey: bool
     is_lossy: bool  # or its codec may be, as H.264 is
     rate: Fraction  # frames a second, on average
     seconds: float  # as the file states it, or 0
-    quarter_turns: int  # anticlockwise, from stored to shown
+    orientation: int  # as in EXIF; from 5 on, height and width are swapped
 
     @property
     def stated_frames(self) -> int:
@@ -62,26 +60,36 @@ class Video:
         skips the decoder's smoothing of block edges, which much smaller frames do not show.
         """
         height, width = size or (self.height, self.width)
-        if self.quarter_turns % 2:
+        if self.orientation > 4:
             height, width = width, height
-        scaler = _av().video.reformatter.VideoReformatter()
-        layout = "gray" if grey else "rgb24"
+        scaler, layout = pyav().video.reformatter.VideoReformatter(), "gray" if grey else "rgb24"
+        for frame, start, end in self.timed_frames(quiet=quiet, draft=draft):
+            picture = scaler.reformat(frame, width, height, layout, interpolation="AREA", threads=1)
+            yield Frame(upright(picture.to_ndarray(), self.orientation), start, end)
+
+    def timed_frames(
+        self, *, quiet: bool = False, draft: bool = False
+    ) -> Iterator[tuple[Any, float, float]]:
+        """PyAV's frames as they are stored, each with its `start` and `end` as in `Frame`."""
         count, origin, end = 0, None, 0.0
-        with _opened(self.path) as stream:
+        with opened(self.path) as stream:
             if draft:
                 stream.codec_context.options = {"skip_loop_filter": "all"}
-            for frame in _decoded(stream, quiet):
+            for frame in decoded(stream, quiet):
+                check_length(self.path, count := count + 1)
                 shown = frame.time if frame.time is not None else end + (origin or 0)
                 origin = shown if origin is None else origin
                 start = shown - origin
                 end = start + float((frame.duration or 0) * stream.time_base or 1 / self.rate)
-                picture = scaler.reformat(
-                    frame, width, height, layout, interpolation="AREA", threads=1
-                )
-                yield Frame(np.rot90(picture.to_ndarray(), self.quarter_turns), start, end)
-                count += 1
+                yield frame, start, end
         if end < 0.9 * self.seconds - 2 / self.rate and not quiet:
             log.warning("%s ends after %d frames, sooner than it says: cut off?", self.path, count)
+
+
+def check_length(path: Path, n_frames: int) -> None:
+    """Refuse a clip that is longer than any command takes."""
+    if n_frames > MAX_FRAMES:
+        raise InputError(f"{path} has over {MAX_FRAMES:,} frames; split it first")
 
 
 def is_video(path: Path) -> bool:
@@ -91,24 +99,23 @@ def is_video(path: Path) -> bool:
 
 def open_video(path: Path) -> Video:
     """Describe the file by its header and its first frame."""
-    with _opened(path) as stream:
-        first = next(_decoded(stream, quiet=True), None)
+    with opened(path) as stream:
+        first = next(decoded(stream, quiet=True), None)
         if first is None:
             raise InputError(f"{path} has no frames that can be decoded")
-        turns = round(first.rotation / 90) % 4
-        height, width = (first.width, first.height) if turns % 2 else (first.height, first.width)
+        turn = _orientation(first)
+        height, width = (first.width, first.height) if turn > 4 else (first.height, first.width)
         # The container's duration is that of its longest stream, which may be the sound.
         whole = stream.container.duration if len(stream.container.streams) == 1 else 0
-        seconds = (stream.duration or 0) * stream.time_base or (whole or 0) / _av().time_base
+        seconds = (stream.duration or 0) * stream.time_base or (whole or 0) / pyav().time_base
         rate = stream.average_rate or stream.guessed_rate or USUAL_RATE
-        is_grey = first.format.name.startswith("gray")
         is_lossy = stream.codec_context.codec.lossy
-        return Video(path, height, width, is_grey, is_lossy, rate, float(seconds), turns)
+        return Video(path, height, width, is_lossy, rate, float(seconds), turn)
 
 
 def write_video(path: Path, frames: Iterable[NDArray[np.uint8]], rate: Fraction | int) -> None:
     """Encode grey or RGB frames as H.264."""
-    av, frames = _av(), iter(frames)
+    av, frames = pyav(), iter(frames)
     first = next(frames)
     layout = "gray" if first.ndim == 2 else "rgb24"
     # Players want colour at half resolution, which needs even sides.
@@ -122,12 +129,23 @@ def write_video(path: Path, frames: Iterable[NDArray[np.uint8]], rate: Fraction 
         container.mux(stream.encode())
 
 
-def check_codecs() -> None:
-    """Refuse now, and not after a long computation, if no video can be written."""
-    _av()
+def display_matrix(frame: Any) -> NDArray[np.int32] | None:
+    """The nine numbers that turn or mirror a frame for showing, if it has them."""
+    matrix = frame.side_data.get("DISPLAYMATRIX")
+    return None if matrix is None else np.frombuffer(bytes(matrix), np.int32)
 
 
-def _av() -> Any:
+def _orientation(frame: Any) -> int:
+    """The nearest of EXIF's eight to the matrix, which shows (x, y) at (a x + c y, b x + d y)."""
+    matrix = display_matrix(frame)
+    a, b, _, c, d = (1, 0, 0, 0, 1) if matrix is None else matrix[:5].tolist()
+    if abs(a) >= abs(b):
+        return ((1, 2), (4, 3))[d < 0][a < 0]
+    return ((5, 6), (8, 7))[b < 0][c < 0]
+
+
+def pyav() -> Any:
+    """The library, or an error that says how to get it."""
     try:
         import av
     except ImportError as error:
@@ -138,9 +156,9 @@ def _av() -> Any:
 
 
 @contextmanager
-def _opened(path: Path) -> Iterator[Any]:
+def opened(path: Path) -> Iterator[Any]:
     """The file's main video stream."""
-    av = _av()
+    av = pyav()
     # With an open file and no protocols, a playlist cannot send the decoder elsewhere.
     options = {"protocol_whitelist": "none"}
     # PyAV 18 stops at a title that is not UTF-8 unless told otherwise. 19 has no such argument.
@@ -156,14 +174,17 @@ def _opened(path: Path) -> Iterator[Any]:
         raise InputError(f"{path} is not a video, or is damaged: {error.strerror}") from error
 
 
-def _decoded(stream: Any, quiet: bool) -> Iterator[Any]:
-    """The stream's frames, without those of packets that fail."""
+def decoded(stream: Any, quiet: bool, others: Callable[[Any], None] | None = None) -> Iterator[Any]:
+    """The stream's frames, without those that fail. `others` gets the other streams' packets."""
     lacking, failed = 0, False
-    for packet in stream.container.demux(stream):
+    for packet in stream.container.demux() if others else stream.container.demux(stream):
+        if others and packet.stream.index != stream.index:
+            others(packet)
+            continue
         lacking += packet.size > 0 and not packet.is_discard
         try:
             frames = packet.decode()
-        except _av().FFmpegError:
+        except pyav().FFmpegError:
             frames, failed = [], True
         lacking -= len(frames)
         yield from frames

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from itertools import islice
 from pathlib import Path
 from sys import stderr
 from typing import TYPE_CHECKING, TypeVar
@@ -12,12 +11,11 @@ import numpy as np
 from ssctv_cli.core.shots.small_frames import SMALL_PIXELS, filled_bytes, size_within
 from ssctv_cli.core.types import Array
 from ssctv_cli.errors import InputError
-from ssctv_cli.files.video import open_video
+from ssctv_cli.files.video import check_length, open_video
 
 if TYPE_CHECKING:
     from ssctv_cli.inputs.holes import Holes
 
-MAX_FRAMES = 400_000  # over four hours, and 1.5 GiB
 _PICTURE_SUFFIXES = (".zip", ".npy", ".npz", ".tif", ".tiff")
 T = TypeVar("T")
 
@@ -47,12 +45,11 @@ def with_progress(frames: Iterable[T], total: int) -> Iterable[T]:
 def read_video_frames(path: Path) -> SmallFrames:
     """Shrink a video file's frames as they are decoded."""
     video = open_video(path)
-    _check_length(path, video.stated_frames)
+    check_length(path, video.stated_frames)
     size = size_within(video.height, video.width, SMALL_PIXELS)
     decoded = with_progress(video.frames(size, draft=True), video.stated_frames)
     record = np.dtype([("pixels", np.uint8, (*size, 3)), ("start", float), ("end", float)])
-    frames = np.fromiter(islice(decoded, MAX_FRAMES + 1), record)
-    _check_length(path, len(frames))
+    frames = np.fromiter(decoded, record)
     return SmallFrames(frames["pixels"], np.r_[frames["start"], frames["end"][-1]])
 
 
@@ -62,13 +59,8 @@ def read_picture_frames(path: Path, holes: "Holes") -> SmallFrames:
     from ssctv_cli.inputs.collection import Reading
     from ssctv_cli.inputs.opening import open_input
 
-    collection = open_input(path, Reading(holes=holes), lambda n, _: _check_length(path, n))
+    collection = open_input(path, Reading(holes=holes), lambda n, _: check_length(path, n))
     frames = working_samples(collection.tame().samples)
     if frames.ndim < 3:
         raise InputError(f"{path} must hold frames as (n, h, w) or (n, h, w, channels)")
     return SmallFrames(filled_bytes(frames.reshape(*frames.shape[:3], -1)), None)
-
-
-def _check_length(path: Path, n_frames: int) -> None:
-    if n_frames > MAX_FRAMES:
-        raise InputError(f"{path} has over {MAX_FRAMES:,} frames; split it first")

@@ -113,8 +113,11 @@ class ImageFiles(Collection):
         """Write restored/ and, if asked or for a series, uncertainty/ with TIFFs of floats."""
         with self._writer(folder / "restored") as write:
             self._each("Writing", lambda index: write(index, self.restored_picture(result, index)))
-        if not (uncertainty or self.is_series):
-            return
+        if uncertainty or self.is_series:
+            self.write_uncertainty(result, folder)
+
+    def write_uncertainty(self, result: Repair, folder: Path) -> None:
+        """Write uncertainty/."""
         files = [f"{splitext(page.file)[0]}.tif" for page in self.pages]
         if len(set(files)) < len({page.file for page in self.pages}):
             files = [f"{page.file}.tif" for page in self.pages]

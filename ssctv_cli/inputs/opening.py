@@ -8,10 +8,11 @@ from ssctv_cli.core.repair.pyramid import WORKING_PIXELS
 from ssctv_cli.errors import InputError
 from ssctv_cli.files.cubes import is_cube
 from ssctv_cli.inputs.array_file import ArrayFile
+from ssctv_cli.inputs.clip import Clip
 from ssctv_cli.inputs.collection import Collection, Reading
 from ssctv_cli.inputs.cube import Cube
 from ssctv_cli.inputs.image_files import ImageFiles
-from ssctv_cli.inputs.pages import has_pages, open_pages
+from ssctv_cli.inputs.pages import has_pages, is_clip, open_pages
 from ssctv_cli.inputs.times import read_times, span, times_in_names
 
 
@@ -25,6 +26,8 @@ def open_input(
     collection: Collection
     if is_cube(path):
         collection = Cube(path, reading)
+    elif is_clip(path):
+        collection = Clip(path, reading, check_size)
     elif has_pages(path):
         pages, skipped = open_pages(path, [reading.holes.mask] if reading.holes.mask else [])
         if check_size:
@@ -38,7 +41,7 @@ def open_input(
         raise InputError("every value is missing: marked as a hole, or even partly transparent")
     if reading.times:
         collection.times = read_times(reading.times, collection.names)
-    if collection.times is not None:
+    if collection.times is not None and (reading.times or not isinstance(collection, Clip)):
         collection.notes.append(span(collection.times))
     if reading.unseen == "leave" or (reading.unseen is None and collection.is_series):
         collection.leave_unseen(only_no_data=reading.unseen is None)

@@ -1,27 +1,21 @@
 """The single images in a folder, a zip, a TIFF stack or a video, and their way back into files."""
 
 import pickle
-import weakref
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from tempfile import TemporaryDirectory, TemporaryFile
-from threading import Lock
+from tempfile import TemporaryDirectory
 
-import numpy as np
-from tqdm import tqdm
-
-from ssctv_cli.errors import InputError
+from ssctv_cli.files.clips.animation import Animation, is_animation
+from ssctv_cli.files.clips.frames import VideoFrames
 from ssctv_cli.files.images import tiff
 from ssctv_cli.files.images.listing import IMAGE_SUFFIXES, is_listing, list_images, suffix
 from ssctv_cli.files.images.picture import Picture
 from ssctv_cli.files.images.pictures import output_names, page_places, read_picture, write_picture
-from ssctv_cli.files.video import is_video, open_video
-
-MAX_VIDEO_BYTES = 2**35  # of decoded frames: over three minutes of full HD
+from ssctv_cli.files.video import is_video
 
 
 @dataclass(frozen=True)
@@ -35,13 +29,30 @@ class Page:
 
 def has_pages(path: Path) -> bool:
     """Whether `open_pages` is the way to read `path`."""
-    return is_listing(path) or is_video(path) or suffix(path.name) in IMAGE_SUFFIXES
+    return is_listing(path) or is_clip(path) or suffix(path.name) in IMAGE_SUFFIXES
+
+
+def is_clip(path: Path) -> bool:
+    """Whether it is a video, or an animated image."""
+    return is_video(path) or is_animation(path)
+
+
+def open_clip(path: Path) -> VideoFrames | Animation:
+    """The frames of a file that `is_clip`."""
+    return VideoFrames(path) if is_video(path) else Animation(path)
+
+
+def frame_pages(clip: VideoFrames | Animation) -> list[Page]:
+    """A clip's frames, named by their numbers."""
+    return [
+        Page(f"{n:06}", f"{n:06}.png", partial(clip.picture, n)) for n in range(len(clip.times))
+    ]
 
 
 def open_pages(path: Path, leave_out: Iterable[Path] = ()) -> tuple[list[Page], list[str]]:
     """The images in order, and the names of the files that are not images."""
-    if is_video(path):
-        return _frames(path), []
+    if is_clip(path):
+        return frame_pages(open_clip(path)), []
     entries, skipped = list_images(path, leave_out)
     pages = []
     for entry in entries:
@@ -81,30 +92,3 @@ def page_writer(
             if len(indices) > 1:
                 pages = (pickle.loads(Path(waiting, str(i)).read_bytes()) for i in indices)
                 tiff.write(folder / outputs[file], pages, len(indices))
-
-
-def _frames(path: Path) -> list[Page]:
-    """A video can only be decoded in order, so its frames go to a temporary file first."""
-    video = open_video(path)
-    shape = (video.height, video.width, 1 if video.is_grey else 3)
-    size = shape[0] * shape[1] * shape[2]
-    most = MAX_VIDEO_BYTES // size
-    too_long = InputError(f"{path} has over {most:,} frames of this size; split it first")
-    if video.stated_frames > most:
-        raise too_long
-    store, lock = TemporaryFile(), Lock()  # noqa: SIM115 (it lives as long as the pages)
-
-    def read(number: int) -> Picture:
-        with lock:
-            store.seek(number * size)
-            pixels = np.frombuffer(store.read(size), np.uint8).reshape(shape)
-        return Picture(pixels, 255.0, is_lossy=video.is_lossy)
-
-    weakref.finalize(read, store.close)
-    frames = video.frames(grey=video.is_grey)
-    for frame in tqdm(frames, "Decoding", video.stated_frames or None, unit="frame", delay=0.5):
-        store.write(frame.pixels.tobytes())
-        if store.tell() > MAX_VIDEO_BYTES:
-            raise too_long
-    numbers = range(store.tell() // size)
-    return [Page(f"{n:06}", f"{n:06}.png", partial(read, n)) for n in numbers]

@@ -37,7 +37,7 @@ def test_lossless_frames_come_back_the_same(tmp_path, shape):
     write_lossless(tmp_path / "a.mkv", frames, 10)
     video = open_video(tmp_path / "a.mkv")
     assert (video.height, video.width, video.rate, video.stated_frames) == (21, 33, 10, 5)
-    np.testing.assert_array_equal([f.pixels for f in video.frames(grey=video.is_grey)], frames)
+    np.testing.assert_array_equal([f.pixels for f in video.frames(grey=len(shape) == 3)], frames)
 
 
 def test_odd_sides_can_be_written_for_players(tmp_path):
