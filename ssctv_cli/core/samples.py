@@ -1,7 +1,7 @@
 """Samples with holes: all in memory, or large images that are read when they are needed."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from typing import NamedTuple
 
 import cv2
@@ -25,6 +25,11 @@ class Damaged(NamedTuple):
         """The holes whose values the user is waiting for."""
         return self.holes if self.wanted is None else self.wanted
 
+    def with_zeros(self, bands: Array) -> "Damaged":
+        """The image with zeros, which count as seen, in the bands that this mask picks."""
+        pixels = np.where(bands, np.zeros(1, self.pixels.dtype), self.pixels)
+        return Damaged(pixels, self.holes & ~bands, self.gain, self.to_fill & ~bands)
+
     def floats(self) -> Array:
         """(h, w, bands) in the units of the set, with NaN in the holes."""
         values = np.where(self.holes, np.float32("nan"), self.pixels)
@@ -40,6 +45,7 @@ class SampleSet:
     white: float | None = None  # the full scale, if the type has one
     load: Callable[[int], Damaged] | None = None  # if given, `samples` are only small copies
     wanted: Array | None = None  # as in `Damaged`, in the shape of `samples`
+    is_lossy: bool = False  # whether they were stored as JPEG or the like
 
     def damaged(self, index: int) -> Damaged:
         """A sample at its own size."""
@@ -61,50 +67,31 @@ class SampleSet:
 
     def tame(self) -> "SampleSet":
         """The set with its wild values as holes that are not to be filled."""
-        return self._distrusting(wild) if (wild := self.wild()).any() else self._copy()
+        if not (wild := self.wild()).any():
+            return self._copy()
+        wanted = np.isnan(self.samples) if self.wanted is None else self.wanted
+        return replace(self._copy(), samples=np.where(wild, np.nan, self.samples), wanted=wanted)
 
     def subset(self, indices: Array) -> "SampleSet":
         """Some of the samples."""
         times, wanted = (None if a is None else a[indices] for a in (self.times, self.wanted))
         load = self.load
         some = (lambda index: load(int(indices[index]))) if load else None
-        return SampleSet(self.samples[indices], times, self.white, some, wanted)
+        return SampleSet(self.samples[indices], times, self.white, some, wanted, self.is_lossy)
 
-    def with_zeros(self, bands: Array) -> "SampleSet":
-        """The set with zeros, which count as seen, in the bands or columns that this mask picks."""
-        load = self.load
-
-        def zeroed(index: int) -> Damaged:
-            assert load
-            image = load(index)
-            pixels = np.where(bands, np.zeros(1, image.pixels.dtype), image.pixels)
-            return Damaged(pixels, image.holes & ~bands, image.gain, image.to_fill & ~bands)
-
-        wanted = None if self.wanted is None else self.wanted & ~bands
-        samples = np.where(bands, 0, self.samples)
-        return SampleSet(samples, self.times, self.white, zeroed if load else None, wanted)
-
-    def without_rims(self, widths: Array) -> "SampleSet":
-        """The set with `widths[i]` pixels around the holes of image i not to be trusted."""
-        if not (load := self.load):
-            holes = np.isnan(as_images(self.samples))
-            for index in np.flatnonzero(widths):
-                holes[index] = grown(holes[index], widths[index])
-            return self._distrusting(holes.reshape(self.samples.shape))
-
-        def widened(index: int) -> Damaged:
-            image = load(index)
-            return image._replace(holes=grown(image.holes, widths[index]), wanted=image.to_fill)
-
-        return replace(self._copy(), load=widened)
-
-    def _distrusting(self, where: Array) -> "SampleSet":
-        wanted = np.isnan(self.samples) if self.wanted is None else self.wanted
-        return replace(self._copy(), samples=np.where(where, np.nan, self.samples), wanted=wanted)
+    def changed(self, change: Callable[[Damaged], Damaged]) -> "SampleSet":
+        """The set with `change` made to every sample: at once, or whenever it is loaded."""
+        if load := self.load:
+            return replace(self._copy(), load=lambda index: change(load(index)))
+        samples, wanted = np.empty_like(self.samples), np.empty(self.samples.shape, bool)
+        for index in range(len(samples)):
+            image = change(self.damaged(index))
+            as_images(samples)[index], as_images(wanted)[index] = image.floats(), image.to_fill
+        return replace(self._copy(), samples=samples, wanted=wanted)
 
     def _copy(self) -> "SampleSet":
         """A plain set, whatever else a subclass holds."""
-        return SampleSet(self.samples, self.times, self.white, self.load, self.wanted)
+        return SampleSet(*(getattr(self, each.name) for each in fields(SampleSet)))
 
 
 def depths(holes: Array) -> Array:

@@ -73,6 +73,7 @@ class ImageFiles(Collection):
         self._check_masks(np.array([copy.masked for copy in copies]))
         self.missing_share = self._take(copies)
         self._wild = {self.names[i]: c.wild for i, c in enumerate(copies) if c.wild is not None}
+        self.is_lossy = any(copy.is_lossy for copy in copies)
         self.notes = self._describe(sum(copy.is_lossy for copy in copies))
         if len(self._kept) < len(pages):
             self.load = self._damaged

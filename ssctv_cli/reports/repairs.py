@@ -68,7 +68,7 @@ class Repairs:
             "interpolated": named(quality.blank & ~quality.averaged),
             "averaged": named(quality.averaged),
             "empty_bands": [bands[band] for band in np.flatnonzero(result.empty)],
-            "rims": {names[i]: int(width) for i, width in enumerate(result.rims) if width},
+            "rim": result.rim,
         }
 
     def reading_lines(self) -> list[str]:
@@ -111,11 +111,10 @@ class Repairs:
 
     def _guesses(self) -> list[str]:
         summary, notes = self.summary, []
-        if rims := summary["rims"]:
+        if rim := summary["rim"]:
             notes.append(
-                f"the damage reaches up to {max(rims.values())} pixel(s) past the holes of "
-                f"{len(rims)} sample(s). Nothing was learnt from those pixels; to repair them too, "
-                f"give --grow {max(rims.values())}"
+                f"the damage reaches about {rim} pixel(s) past the holes, and nothing was learnt "
+                f"from those pixels. To repair them too, give --grow {rim}"
             )
         for key, what in {
             "no_donor": "had no good donor, and were filled from their own surroundings",

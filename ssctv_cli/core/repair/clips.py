@@ -59,7 +59,9 @@ class Piece(NamedTuple):
             )
             smalls.append(np.moveaxis(small, 0, 2).astype(planes.dtype) + low)
         times = None if clip.times is None else clip.times[self.frames]
-        return SampleSet(np.array(smalls), times, clip.white, images.__getitem__)
+        return SampleSet(
+            np.array(smalls), times, clip.white, images.__getitem__, None, clip.is_lossy
+        )
 
 
 def clip_pieces(given: SampleSet) -> list[Piece] | None:

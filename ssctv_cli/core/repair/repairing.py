@@ -10,6 +10,7 @@ from ssctv_cli.core.repair.clips import Piece, clip_pieces
 from ssctv_cli.core.repair.full_size.images import Progress, repair_images
 from ssctv_cli.core.repair.quality import Quality
 from ssctv_cli.core.repair.relatives import find_relatives
+from ssctv_cli.core.repair.rims import find_rim
 from ssctv_cli.core.repair.small import Completion, suits_completion
 from ssctv_cli.core.repair.spool import Patches, Spool
 from ssctv_cli.core.samples import SampleSet
@@ -27,7 +28,7 @@ class Repair:
     """
 
     restored: Array | Spool
-    rims: Array  # for each sample, how many pixels around its holes were found to be damaged too
+    rim: int  # how many pixels around a typical hole were found to be damaged too
     empty: Array  # for each band or column, whether it has no value at all, and so stays NaN
     _engine: Completion | Quality
     _rows: Array  # each sample's place among those that the engine saw
@@ -47,7 +48,10 @@ class Repair:
             return samples.copy()
         both = SampleSet(np.concatenate([samples, self.restored], dtype=samples.dtype))
         if isinstance(self._engine, Completion):
-            filled = self._engine.fill(both.tame().with_zeros(self.empty).samples[: len(samples)])
+            new = both.tame().subset(np.arange(len(samples)))
+            if rim := find_rim(new):
+                new = new.changed(rim.removed)
+            filled = self._engine.fill(np.where(self.empty, 0, new.samples))
             return np.where(np.isnan(samples) & ~self.empty, filled, samples)
         return np.array(np.asarray(repair(both).restored)[: len(samples)])
 
@@ -71,13 +75,15 @@ def repair(
     tame = given.tame()
     peak, empty = _peak(tame), np.isnan(as_images(tame.samples)).min(axis=(0, 1, 2))
     if empty.any():  # nothing tells what they would hold, not even their unit
-        tame = tame.with_zeros(empty)
+        tame = tame.changed(lambda sample: sample.with_zeros(empty))
     elif not is_piece and (pieces := clip_pieces(tame)):
         return _repair_pieces(given, tame, pieces, peak, progress)
     relatives = find_relatives(tame)
     originals, rows = np.unique(relatives.original, return_inverse=True)
     distinct = tame.subset(originals) if len(originals) < count else tame
-    family, rims = relatives.family[originals], np.zeros(len(originals), int)
+    family = relatives.family[originals]
+    if rim := find_rim(distinct):
+        distinct = distinct.changed(rim.removed)
 
     restored: Array | Spool = Spool() if given.load else samples.copy()
 
@@ -104,7 +110,7 @@ def repair(
     else:
         engine = repair_images(distinct, family, peak, save, progress, is_piece)
     progress(1)
-    return Repair(restored, rims[rows], empty, engine, rows, peak)
+    return Repair(restored, rim.width if rim else 0, empty, engine, rows, peak)
 
 
 def _repair_pieces(
@@ -113,14 +119,14 @@ def _repair_pieces(
     """Repair a clip. Only the values of its holes are stored, and on disk."""
     count, shape = len(given.samples), given.damaged(0).pixels.shape
     restored = Patches(shape) if given.load else given.samples.copy()
-    variances, rims = Patches(shape, as_planes=True), np.zeros(count, int)
+    variances, rim = Patches(shape, as_planes=True), 0
     errors, missing = np.zeros((2, count, shape[2]))
     no_donor, blank, averaged = np.zeros((3, count), bool)
     unseen = np.zeros(count, int)
     for done, piece in enumerate(pieces):
         part = piece.cut_from(tame)
         result = repair(part, lambda s, k=done: progress((k + s) / len(pieces)), is_piece=True)  # type: ignore[misc]
-        found = result.quality
+        found, rim = result.quality, max(rim, result.rim)
         for index in piece.kept:
             place = index - piece.frames.start
             wanted, values = part.damaged(place).to_fill, result.restored[place]
@@ -135,11 +141,10 @@ def _repair_pieces(
             errors[index] += found.errors[place] * (found.scales / peak) ** 2
             missing[index] += found.missing[place]
             unseen[index] += found.unseen[place]
-            rims[index] = max(rims[index], result.rims[place])
             blank[index], averaged[index] = found.blank[place], found.averaged[place]
     per_frame = cast(Array, variances), errors, missing, no_donor, unseen, blank, averaged
     quality = Quality(*per_frame, scales=np.full(shape[2], peak), peak=peak)
-    whole = Repair(restored, rims, np.zeros(shape[2], bool), quality, np.arange(count), peak)
+    whole = Repair(restored, rim, np.zeros(shape[2], bool), quality, np.arange(count), peak)
     whole.quality = quality
     return whole
 
@@ -148,4 +153,6 @@ def _peak(given: SampleSet) -> float:
     """The PSNR's peak. Deeper types than bytes seldom use their range, so the values set it."""
     if given.white == 255:
         return 255.0
+    if given.load:  # small copies do not show the range, so the engine finds it
+        return 0.0
     return float(np.nanmax(given.samples)) - float(np.nanmin(given.samples)) or 1.0

@@ -70,6 +70,7 @@ class Stream:
             tick()
         self.bands_differ = touched > 1.5 * self.hole_shares.sum()  # in which pixels they lack
         self.never = shrink(never[None].astype(np.float32), self.shape)[0]  # as `lost`, in all
+        self.value_range = float(np.nanmax(self._ends) - np.nanmin(self._ends)) or 1.0
         self.units = self._into_common_units()
 
         kept = max(_CACHE_BYTES // largest, 2)
