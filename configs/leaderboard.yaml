@@ -15,6 +15,7 @@ methods:
   - name: LSR + view
     method: lsr
     fill: subspace
+    settings: {ridge: 1, n_links: 5}
     tune:
       - &view {view: [pixels, shape, texture, contrast]}
       - {ridge: [1, 0.1, 10, 0.01, 100, 0.001, 1000, 0.0001]}
@@ -39,10 +40,20 @@ methods:
   - name: SSC-OMP + view
     method: ssc-omp
     fill: subspace
+    settings: &five {n_links: 5}
     tune: [*view, {n_links: [5, 3, 8, 2, 14, 25, 50]}, *view, *fill]
-  - {name: TSC + view, method: tsc, fill: subspace, tune: [*view, *links, *view, *fill]}
-  - {name: Spectral + view, method: spectral, fill: subspace, tune: [*view, *links, *view, *fill]}
+  - name: TSC + view
+    method: tsc
+    fill: subspace
+    settings: *five
+    tune: [*view, *links, *view, *fill]
+  - name: Spectral + view
+    method: spectral
+    fill: subspace
+    settings: *five
+    tune: [*view, *links, *view, *fill]
   - name: k-means + view
     method: kmeans
     fill: subspace
+    settings: {n_components: 40}
     tune: [*view, {n_components: [40, 20, 80, 10, 160, 5, 320]}, *view, *fill]

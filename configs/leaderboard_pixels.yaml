@@ -12,17 +12,26 @@ methods:
   - ssc-auto
   - method: lsr
     fill: low-rank
+    settings: &five {n_links: 5}
     tune:
       - {ridge: [1, 0.1, 10, 0.01, 100, 0.001, 1000, 0.0001]}
       - &links {n_links: [5, 3, 8, 2, 14, 25]}
   - method: ssc
     fill: low-rank
-    settings: {error: noise, n_links: 5}
-    tune: [{alpha: [20, 6, 100, 2, 600, 4000]}, *links, {error: [noise, outliers]}]
+    settings: {error: noise, alpha: 100}
+    tune:  # the links first, since the outlier form takes four times as long
+      - *links
+      - {error: [noise, outliers], alpha: [20, 100]}
+      - {alpha: [20, 100, 6, 600, 2, 4000]}
   - method: ssc-tv
-    settings: {n_links: 5}
-    tune: [{fit_weight: [null, 2, 25, 2000]}, {n_links: [5, 3, 9]}]  # null: from the data
-  - {method: ensc, fill: low-rank, tune: [{alpha: [30, 10, 100, 3, 300, 1.5, 1000]}, *links]}
+    settings: *five
+    tune:  # null takes the weight from the data, between 2.5 and 250
+      - {fit_weight: [null, 25, 1, 2000]}
+      - {n_links: [5, 3, 9, 2]}
+  - method: ensc
+    fill: low-rank
+    settings: *five
+    tune: [{alpha: [30, 10, 100, 3, 300, 1.5, 1000]}, *links]
   - method: lrsc
     fill: low-rank
     settings: {power: 8}

@@ -11,23 +11,23 @@ methods:
   - ssc-auto
   - method: pzf-ssc
     settings: &start {n_links: 5}
-    tune: &sparse [{alpha: [20, 100, 4, 600, 4000]}, {n_links: [5, 3, 9]}]
+    tune: &sparse [{alpha: [20, 100, 6, 600, 2]}, &links {n_links: [5, 3, 9, 2, 16]}]
   - {method: alt-ssc, settings: *start, tune: *sparse}
   - {method: vmc, settings: *start, tune: *sparse}
   - {method: k-grouse, tune: {subspace_dim: [3, 2, 5, 1, 9]}}
   - method: ssc-tv
     settings: *start
-    tune: [{fit_weight: [null, 2, 25, 2000]}, {n_links: [5, 3, 9]}]
+    tune: [{fit_weight: [null, 25, 1, 2000]}, *links]
   - method: ssc
     fill: low-rank
-    tune: [{error: [noise, outliers], alpha: [20, 100, 4, 600]}, {n_links: [5, 3, 9]}]
+    tune: [{error: [noise, outliers], alpha: [20, 100, 6, 600, 2]}, *links]
   - name: SSC + view
     method: ssc
     fill: subspace
     tune:
       - &view {view: [pixels, shape, texture, contrast]}
       - {alpha: [20, 6, 100, 2, 600, 4000]}
-      - &links {n_links: [5, 3, 8, 2, 14, 25]}
+      - *links
       - *view
       - &fill {fill: [subspace, low-rank]}
   - name: LSR + view

@@ -85,21 +85,24 @@ def connectivity(truth: Array, coefficients: Matrix) -> float:
     from scipy.sparse.csgraph import connected_components, laplacian
     from scipy.sparse.linalg import eigsh
 
+    links = abs(csr_array(coefficients, dtype=float)).tocoo()
+    links.data *= truth[links.row] == truth[links.col]
+    graph = csr_array(links + links.T)
+    graph.eliminate_zeros()
+    classes = [np.flatnonzero(truth == label) for label in np.unique(truth)]
+    if connected_components(graph)[0] > len(classes):
+        return 0.0
+    whole = csr_array(laplacian(graph, normed=True))  # a block for each class
+
     def of_class(members: Array) -> float:
-        links = abs(csr_array(coefficients[np.ix_(members, members)], dtype=float))
-        graph = links + links.T
-        graph.eliminate_zeros()
-        if connected_components(graph)[0] > 1:
-            return 0.0
-        matrix = laplacian(graph, normed=True)
+        matrix = whole[members][:, members]
         if len(members) <= _DENSE_EIGEN:
             return float(np.linalg.eigvalsh(matrix.toarray())[1])
         start = np.random.default_rng(0).random(len(members))
         # ARPACK's tolerance is relative, so the eigenvalues are moved away from zero.
-        shifted = csr_array(matrix) + eye_array(len(members))
+        shifted = matrix + eye_array(len(members))
         return float(eigsh(shifted, 2, which="SA", v0=start, tol=1e-6)[0].max() - 1)
 
-    classes = (np.flatnonzero(truth == label) for label in np.unique(truth))
     return min((of_class(members) for members in classes if len(members) > 1), default=np.nan)
 
 

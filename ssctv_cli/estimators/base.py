@@ -64,8 +64,10 @@ class SubspaceClustering(ClusterMixin, BaseEstimator, Pipeline):
         scores = {} if self.n_clusters else estimate_count(samples, shape)
         check_count(scores)
         count = self.n_clusters or next(iter(scores))
-        cut = cut_graph(self._graph(expression), count, expression.filled, self._seed)
-        return expression, replace(cut, scores=scores)
+        return expression, replace(self._cut(expression, count), scores=scores)
+
+    def _cut(self, expression: Expression, count: int) -> Cut:
+        return cut_graph(self._graph(expression), count, expression.filled, self._seed)
 
     def _members(self) -> Iterator[Array]:
         check_is_fitted(self)

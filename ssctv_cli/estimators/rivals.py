@@ -161,7 +161,7 @@ class Spectral(_Neighbours):
 class KMeans(Spectral):
     """scikit-learn's k-means, best of ten starts, on `n_components` principal components.
 
-    The graph of neighbours serves only to estimate the number of clusters, and for confidence.
+    The graph of neighbours serves only for `confidence_`.
     """
 
     n_components: int = 50
@@ -173,14 +173,11 @@ class KMeans(Spectral):
         super().check_parameters()
         check_integer("n_components", self.n_components, 1)
 
-    def _cluster(self, samples: Array, shape: Shape | None) -> tuple[Expression, Cut]:
-        expression, cut = super()._cluster(samples, shape)
-        pca = PCA(min(self.n_components, *samples.shape), random_state=self._seed)
-        means = cluster.KMeans(
-            self.n_clusters or cut.labels.max() + 1, n_init=10, random_state=self._seed
-        )
+    def _cut(self, expression: Expression, count: int) -> Cut:
+        pca = PCA(min(self.n_components, *expression.filled.shape), random_state=self._seed)
+        means = cluster.KMeans(count, n_init=10, random_state=self._seed)
         labels = means.fit_predict(pca.fit_transform(expression.filled))
-        return expression, Cut(cut.graph, by_first_appearance(labels), cut.scores)
+        return Cut(self._graph(expression), by_first_appearance(labels))
 
 
 def _cosines(samples: Array) -> Array:
