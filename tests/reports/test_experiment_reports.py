@@ -76,6 +76,8 @@ def test_ties_single_trials_and_constant_gaps():
     table = standing(frame({"a": [1, 2], "tie": [1, 2], "shifted": [2, 3], "once": [9]}))
     assert set(table.index[table["best"]]) == {"a", "tie"}
     assert (table["p"]["tie"], table["p"]["shifted"]) == (1, 0.5) and np.isnan(table["p"]["once"])
+    # One more mistake among 60 samples in both trials, as trials.csv rounds it.
+    assert standing(frame({"a": [50, 56.6667], "b": [51.6667, 58.3333]}))["p"]["b"] == 0.5
 
 
 def test_the_summary_names_the_sets_that_it_leaves_out(written):

@@ -82,7 +82,8 @@ def _of_unions(run: Overview, score: Score, rows: pd.DataFrame) -> Iterator[Plot
                 first = cut.iloc[0]
                 fixed = [axis for axis in _AXIS_LABELS if axis not in (x, y, "share")]
                 given = ", ".join(f"{axis}={first[axis]:g}" for axis in fixed if first[axis] > 0)
-                damage = f"damaged {kind}" if x == "share" else damage_title(kind, first["spa"])
+                damage = "missing entries" if kind == "pixels" else kind
+                damage = damage if x == "share" else damage_title(damage, first["spa"])
                 title = f"{label} on {family.partition(' (')[0]} ({given}) with {damage}"
                 name = _slug("phase", score.name, y, x) if y else _slug(score.name, "by", x)
                 name = _slug(name, *(f"{axis}{first[axis]:g}" for axis in others))

@@ -21,6 +21,7 @@ FIGURES = ["trials", "failed", "mean", "std", "best", "p", "p_holm", "median"]
 NO_DAMAGE = ""
 SIGNIFICANT = 0.05
 _USUAL_SHARE = 0.2
+_ROUNDING = 2.5  # last digits: rounding four figures can part two equal gaps by 2
 
 
 def standings(trials: pd.DataFrame, measures: dict[str, Score] = MEASURES) -> pd.DataFrame:
@@ -85,7 +86,8 @@ def _compared(values: pd.DataFrame, place: list[str], measures: dict[str, Score]
     winners = table[table["loss"] == least].drop_duplicates(contest)
     theirs = values.merge(winners[cell])[[*contest, "trial", "value"]]
     pairs = values.merge(theirs, on=[*contest, "trial"], suffixes=("", "_best"))
-    pairs["gap"] = pairs["value"] - pairs["value_best"]
+    digits = pairs["score"].map({n: m.decimals + m.more_decimals for n, m in measures.items()})
+    pairs["gap"] = (pairs["value"] - pairs["value_best"]) * 10.0**digits
     table = table.join(_paired_t_test(pairs.groupby(cell)["gap"]).rename("p"), on=cell)
     table["p"] = table["p"].where(table["mean"].notna() & ~table.index.isin(winners.index))
     table["p_holm"] = _holm(table, contest)
@@ -95,12 +97,13 @@ def _compared(values: pd.DataFrame, place: list[str], measures: dict[str, Score]
 def _paired_t_test(gaps: "pd.api.typing.SeriesGroupBy") -> pd.Series:
     """The two-sided p of t = mean(d) / (std(d) / sqrt(n)), with n - 1 degrees of freedom.
 
-    Gaps that are all equal would make t infinite, so they get the p of the sign test.
+    The gaps are in units of the last recorded digit. If they are all equal but for that rounding,
+    t is meaningless, so they get the p of the sign test.
     """
     n, mean = gaps.count(), gaps.mean()
     p = 2 * stdtr(n - 1, -(mean / gaps.sem()).abs())
-    p = p.mask(gaps.sem() <= 1e-9 * mean.abs(), 2.0 ** (1 - n))
-    return p.where(mean != 0, 1).where(n > 1)
+    p = p.mask(gaps.max() - gaps.min() < _ROUNDING, 2.0 ** (1 - n))
+    return p.where(mean.abs() > _ROUNDING, 1).where(n > 1)
 
 
 def _holm(table: pd.DataFrame, contest: list[str]) -> pd.Series:
