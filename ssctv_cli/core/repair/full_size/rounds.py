@@ -100,7 +100,8 @@ class Rounds:
                 errors = each(partial(self._errors, candidates), self.helped[:_COMPARED])
                 self.with_donors = choose(candidates, errors)
             for drafts in self._trials:
-                self._repair(drafts, [i for i in self.damaged if drafts.has_donor(i) or not turn])
+                holed = np.flatnonzero(_has_holes(drafts)).tolist()  # whole images hide pixels too
+                self._repair(drafts, [i for i in holed if drafts.has_donor(i) or not turn])
             error = sum(np.nansum((i.drafts.filled[i.index] - i.truth) ** 2) for i in self.helped)
             self.progress((turn + 1) / _MOST_ROUNDS)
             if error >= _LEAST_GAIN * last:
@@ -127,7 +128,8 @@ class Rounds:
         self.with_donors = {QUICK[0]: 1}
         for image in screened:  # the slow ones do as well as their donors are filled
             donors = [image.index, *image.drafts.matches[image.index].warped]
-            self._repair(image.drafts, [index for index in donors if index in self.damaged])
+            is_holed = _has_holes(image.drafts)
+            self._repair(image.drafts, [index for index in donors if is_holed[index]])
         found = self.stream.map_drafts(partial(self._errors, candidates), screened)
         errors = np.hstack([np.zeros((len(candidates), 1)), *found])
         self.with_donors = choose(QUICK, [errors[: len(QUICK)]])
@@ -167,6 +169,11 @@ class Rounds:
         for first in range(min(batches, len(indices))):
             batch = indices[first::batches]
             drafts.filled[batch] = list(self.stream.map_drafts(repair, batch))
+
+
+def _has_holes(drafts: Drafts) -> Array:
+    """For each draft, whether it lacks some of its pixels, but not all."""
+    return drafts.holes.any(axis=(1, 2, 3)) & ~drafts.holes.all(axis=(1, 2, 3))
 
 
 def _trials(scored: int, damaged: int, count: int, pixels: int) -> int:
