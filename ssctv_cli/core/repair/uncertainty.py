@@ -89,15 +89,26 @@ class ErrorModel(NamedTuple):
 
     @classmethod
     def fit(
-        cls, found: Iterable[Errors], prior: tuple[float, ...], bands: int, *, are_pixels: bool
+        cls,
+        found: Iterable[Errors],
+        prior: tuple[float, ...],
+        bands: int,
+        *,
+        are_pixels: bool,
+        are_frames: bool = False,
     ) -> "ErrorModel | None":
-        """None if nothing was hidden."""
+        """None if nothing was hidden.
+
+        A clip's frames all hide nearly the same place, which tells the levels but not the weights.
+        """
         if not (parts := [part for part in found if len(part.squares)]):
             return None
         squares, logs, band = (np.concatenate(each, axis=-1) for each in zip(*parts, strict=True))
         squares, worth = squares.astype(float) + 1e-16, 1 / _CORRELATED if are_pixels else 1
         step = len(squares) // _FITTED + 1
-        weights = _regress(squares[::step], logs[:, ::step].T, np.array(prior), worth * step)
+        weights = np.array(prior)
+        if not are_frames:
+            weights = _regress(squares[::step], logs[:, ::step].T, weights, worth * step)
         # The levels make the predicted errors add up to the real ones, which is what a PSNR needs.
         predicted = np.exp(weights @ logs)
         predicted *= (level := squares.sum() / predicted.sum())

@@ -102,7 +102,8 @@ class Assessment:
         weights = np.array([mix.get(candidate, 0) for candidate in candidates])
         found = [Errors((weights @ tile.errors) ** 2, tile.cues, tile.bands) for tile in tried]
         found += stream.map_drafts(self._draft, [i for i in images if stream.is_draft(i.index)])
-        return mix, ErrorModel.fit(found, prior, stream.bands, are_pixels=True)
+        is_clip = self.rounds.is_clip
+        return mix, ErrorModel.fit(found, prior, stream.bands, are_pixels=True, are_frames=is_clip)
 
     def _repaired(self, image: ValidationImage) -> _Repaired:
         if (filled := image.inpainted) is not None:
