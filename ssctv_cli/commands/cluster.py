@@ -15,6 +15,7 @@ from ssctv_cli.commands import options
 @options.holes
 @options.repairing
 @click.option("--no-repair", is_flag=True, help="Only group the images.")
+@click.option("--folders", is_flag=True, help="Also write the images into a folder a cluster.")
 @click.option(
     "--truth", metavar="FILE", help="Labels to score by: a file, `subfolders`, or `input`."
 )
@@ -32,6 +33,7 @@ def cluster(
     grow: int,
     uncertainty: bool,
     no_repair: bool,
+    folders: bool,
     truth: str | None,
     method: str,
     seed: int,
@@ -69,5 +71,7 @@ def cluster(
         result = None if no_repair else steps.repaired(collection)
         if result:
             collection.write(result, staging, uncertainty=uncertainty)
+        if folders:
+            collection.write_clusters(model.labels_, result, staging / "clusters")
         write_report(staging, source, repairs := Repairs(collection, search, result), findings)
     click.echo("\n".join([*findings.lines(), *repairs.lines(), f"Open {out / PAGE}"]))

@@ -14,7 +14,11 @@ from ssctv_cli.errors import InputError, located
 from ssctv_cli.files.archives import check_arrays
 from ssctv_cli.files.arrays.rows import is_table
 from ssctv_cli.files.arrays.variables import read_variables
+from ssctv_cli.files.atomic import write_text
 from ssctv_cli.files.images.listing import is_listing
+from ssctv_cli.files.images.picture import Picture
+from ssctv_cli.files.images.pictures import write_picture
+from ssctv_cli.files.spreadsheet import csv_text
 from ssctv_cli.inputs.arrays.layout import (
     few,
     find_layout,
@@ -24,7 +28,7 @@ from ssctv_cli.inputs.arrays.layout import (
 )
 from ssctv_cli.inputs.arrays.parts import Parts, choose_parts, described, find, title
 from ssctv_cli.inputs.collection import Collection, Reading
-from ssctv_cli.inputs.times import as_days
+from ssctv_cli.inputs.marking import cut_out, filled
 from ssctv_cli.notation import dimensions
 
 _WHITE = {"uint8": 255, "uint16": 65535}
@@ -50,7 +54,11 @@ class ArrayFile(Collection):
         self.notes = [f"Read {what}: {len(stored)} samples in {axis}", *parts.notes]
         names = parts.column_names if self.layout.samples_last else parts.row_names
         self.names = names or [str(row) for row in range(len(stored))]
-        self.times, self._table = self._take_times(parts), parts.table
+        self._table, self.times = parts.table, None
+        if not reading.times and (name := parts.times()):
+            self.notes.append(f"Its times are {name}")
+            with located(title(path, name)):
+                self.take_times(parts.others.pop(name))
         self.labels = self._take_labels(parts)
         mask, cloudy = self._take_mask(parts), self._take_classes(parts)
         if parts.others:
@@ -84,6 +92,22 @@ class ArrayFile(Collection):
             deviations = np.where(self._is_left(), np.nan, deviations).astype(self.samples.dtype)
             np.save(folder / "uncertainty.npy", self.layout.as_given(deviations))
 
+    def write_clusters(self, labels: Array, result: Repair | None, folder: Path) -> None:
+        """An image is a file named by its row, and a cluster's vectors are one table."""
+        samples = self.restored(result) if result else self.samples
+        for label in np.unique(labels):
+            (own := folder / str(label)).mkdir(parents=True)
+            rows = np.flatnonzero(labels == label)
+            if samples.ndim == 2:
+                heads = self.band_names or map(str, range(samples.shape[1]))
+                columns = dict(zip(heads, samples[rows].T, strict=True))
+                names = {"name": [self.names[row] for row in rows]}
+                write_text(own / "samples.csv", csv_text(names | columns))
+                continue
+            for row in rows:
+                picture = self._picture(np.atleast_3d(samples[row]))
+                write_picture(own / f"{row}.{'png' if picture.white > 1 else 'tif'}", picture)
+
     def no_data(self, index: int) -> Array:
         """Only the NaN that all samples share is known."""
         never, (_, height, width, bands) = self._never, as_images(self.samples).shape
@@ -103,13 +127,13 @@ class ArrayFile(Collection):
         damaged[missing] = np.nan if paint is None else paint[missing]
         np.save(folder / "damaged.npy", self.layout.as_given(damaged))
 
-    def _take_times(self, parts: Parts) -> Array | None:
-        name = parts.times()
-        if not name or self.reading.times:
-            return None
-        self.notes.append(f"Its times are {name}")
-        with located(title(self.path, name)):
-            return as_days(parts.others.pop(name), len(self.names))
+    def _picture(self, values: Array) -> Picture:
+        """Grey or RGB at the depth that the array had, and anything else as floats."""
+        if not self.white or values.shape[2] not in (1, 3):
+            return Picture(values, 1.0)
+        empty = Picture(np.zeros(values.shape, np.min_scalar_type(int(self.white))), self.white)
+        picture = filled(empty, ~(holes := np.isnan(values)), values)
+        return cut_out(picture, holes) if holes.any() else picture
 
     def _take_classes(self, parts: Parts) -> Array | None:
         """The holes that --clear marks."""

@@ -83,9 +83,9 @@ class Clip(ImageFiles):
 
             return self.file.rewrite(path, restored)
 
-    def compare(self, result: Repair, show: Callable[[Comparison], None]) -> None:
+    def compare(self, result: Repair | None, show: Callable[[Comparison], None]) -> None:
         """The clip itself shows the full size."""
-        if (step := max(self.file.size) // _SHOWN_SIDE) <= 1:
+        if not result or (step := max(self.file.size) // _SHOWN_SIDE) <= 1:
             return super().compare(result, show)
 
         def compare(index: int) -> None:

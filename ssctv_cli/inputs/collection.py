@@ -16,6 +16,7 @@ from ssctv_cli.core.units import as_images
 from ssctv_cli.errors import InputError
 from ssctv_cli.inputs.holes import Holes
 from ssctv_cli.inputs.progress import CORES
+from ssctv_cli.inputs.times import as_days, as_text
 from ssctv_cli.notation import Classes
 
 
@@ -63,6 +64,7 @@ class Collection(SampleSet, ABC):
     notes: list[str]  # how it was read
     skipped: list[str]
     band_names: list[str] | None = None  # of a table's columns, or of bands that have names
+    dates: list[str] | None = None  # the times as the user wrote them, if the names do not tell
     threads: int = CORES  # that may work on its images at once
     left: Array | None = None  # (h, w, 1 or bands) holes of all images that stay empty: land
     _as_read: Array | None = None  # the samples, before holes were added
@@ -70,6 +72,10 @@ class Collection(SampleSet, ABC):
     @abstractmethod
     def write(self, result: Repair, folder: Path, *, uncertainty: bool = False) -> None:
         """Write the repaired samples in the input's own format, and their uncertainty if asked."""
+
+    @abstractmethod
+    def write_clusters(self, labels: Array, result: Repair | None, folder: Path) -> None:
+        """Write the samples into a subfolder for each label: repaired, or else as they came."""
 
     @abstractmethod
     def write_damaged(self, missing: Array, folder: Path, paint: Array | None = None) -> None:
@@ -87,6 +93,10 @@ class Collection(SampleSet, ABC):
     def is_series(self) -> bool:
         """Whether the samples are images of one place at several times."""
         return self.times is not None and self.samples.ndim > 2 and len(self.names) > 1
+
+    def take_times(self, given: Array) -> None:
+        """A date or a number of days for each sample."""
+        self.times, self.dates = as_days(given, len(self.names)), as_text(given)
 
     def leave_unseen(self, *, only_no_data: bool) -> None:
         """Leave the holes that all images share empty, and do not count them as missing."""
@@ -139,11 +149,11 @@ class Collection(SampleSet, ABC):
         self._mark_wanted()
         return float(np.isnan(self.samples).mean() - before)
 
-    def compare(self, result: Repair, show: Callable[[Comparison], None]) -> None:
-        """Hand every sample to `show`, before and after its repair, from any thread."""
+    def compare(self, result: Repair | None, show: Callable[[Comparison], None]) -> None:
+        """Hand every sample to `show`, before and after any repair, from any thread."""
         before = self.samples if self._as_read is None else self._as_read
         given, holes = (np.isnan(each) & ~self._is_left() for each in (before, self.samples))
-        show(Comparison(0, before, self.restored(result), given, holes))
+        show(Comparison(0, before, self.restored(result) if result else before, given, holes))
 
     def _is_left(self) -> Array:
         if self.left is None:

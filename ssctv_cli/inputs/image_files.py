@@ -127,6 +127,22 @@ class ImageFiles(Collection):
                 "Writing the uncertainty", lambda i: write(i, self.uncertainty_picture(result, i))
             )
 
+    def write_clusters(self, labels: Array, result: Repair | None, folder: Path) -> None:
+        """Without a repair, a file that holds one image is copied byte for byte."""
+        files = [f"{label}/{page.file}" for label, page in zip(labels, self.pages, strict=True)]
+        with page_writer(files, folder, LOSSLESS) as write:
+
+            def save(index: int) -> None:
+                if result:
+                    write(index, self.restored_picture(result, index))
+                elif entry := self.pages[index].entry:
+                    with entry.open() as original:
+                        (folder / files[index]).write_bytes(original.read())
+                else:
+                    write(index, self.pages[index].read())
+
+            self._each("Writing the clusters", save)
+
     def restored_picture(self, result: Repair, index: int) -> Picture:
         """An image as it is written: with its band of classes, and empty where it is left so."""
         image, picture = self._repaired(result, index)
@@ -148,11 +164,12 @@ class ImageFiles(Collection):
             values = np.insert(values, image.classes.at, 0, axis=2)
         return tiff.floats_in_place_of(picture, values)
 
-    def compare(self, result: Repair, show: Callable[[Comparison], None]) -> None:
+    def compare(self, result: Repair | None, show: Callable[[Comparison], None]) -> None:
         """Large images are shown one by one."""
 
         def compare(index: int) -> None:
-            image, after = self._repaired(result, index)
+            image = self._image(index)
+            after = self._filled(image, result, index) if result else image.picture
             stacks = image.picture.pixels, after.pixels, image.given & image.holes, image.holes
             before, repaired, given, holes = (stack[None] for stack in stacks)
             show(Comparison(index, before, repaired, given, holes, self._stack.gains[index]))
@@ -244,10 +261,14 @@ class ImageFiles(Collection):
         return Damaged(image.picture.pixels, image.untrusted, self._stack.gains[index], image.holes)
 
     def _repaired(self, result: Repair, index: int) -> tuple[HoledImage, Picture]:
-        image, values = self._image(index), result.restored[index]
+        image = self._image(index)
+        return image, self._filled(image, result, index)
+
+    def _filled(self, image: HoledImage, result: Repair, index: int) -> Picture:
+        values = result.restored[index]
         if not self.load:
             values = self._in_own_units(values, index, image.picture)
-        return image, filled(image.picture, image.holes, values)
+        return filled(image.picture, image.holes, values)
 
     def _in_own_units(self, sample: Array, index: int, picture: Picture) -> Array:
         values = np.atleast_3d(sample) / self._stack.gains[index]

@@ -5,7 +5,7 @@ from math import prod
 from pathlib import Path
 
 from ssctv_cli.core.repair.pyramid import WORKING_PIXELS
-from ssctv_cli.errors import InputError
+from ssctv_cli.errors import InputError, located
 from ssctv_cli.files.cubes import is_cube
 from ssctv_cli.inputs.array_file import ArrayFile
 from ssctv_cli.inputs.clip import Clip
@@ -40,7 +40,9 @@ def open_input(
     if collection.missing_share == 1:
         raise InputError("every value is missing: marked as a hole, or even partly transparent")
     if reading.times:
-        collection.times = read_times(reading.times, collection.names)
+        given = read_times(reading.times, collection.names)
+        with located(reading.times):
+            collection.take_times(given)
     if collection.times is not None and (reading.times or not isinstance(collection, Clip)):
         collection.notes.append(span(collection.times))
     if reading.unseen == "leave" or (reading.unseen is None and collection.is_series):

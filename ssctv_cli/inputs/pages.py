@@ -12,7 +12,7 @@ from tempfile import TemporaryDirectory
 from ssctv_cli.files.clips.animation import Animation, is_animation
 from ssctv_cli.files.clips.frames import VideoFrames
 from ssctv_cli.files.images import tiff
-from ssctv_cli.files.images.listing import IMAGE_SUFFIXES, is_listing, list_images, suffix
+from ssctv_cli.files.images.listing import IMAGE_SUFFIXES, Entry, is_listing, list_images, suffix
 from ssctv_cli.files.images.picture import Picture
 from ssctv_cli.files.images.pictures import output_names, page_places, read_picture, write_picture
 from ssctv_cli.files.video import is_video
@@ -25,6 +25,7 @@ class Page:
     name: str
     file: str  # the name of the file that holds it, which the pages of a stack share
     read: Callable[[], Picture]
+    entry: Entry | None = None  # the file, if it holds only this image
 
 
 def has_pages(path: Path) -> bool:
@@ -59,7 +60,8 @@ def open_pages(path: Path, leave_out: Iterable[Path] = ()) -> tuple[list[Page], 
         places = page_places(entry)
         for number, place in enumerate(places):
             name = f"{entry.name}/{number}" if len(places) > 1 else entry.name
-            pages.append(Page(name, entry.name, partial(read_picture, entry, place)))
+            read = partial(read_picture, entry, place)
+            pages.append(Page(name, entry.name, read, None if len(places) > 1 else entry))
     return pages, skipped
 
 

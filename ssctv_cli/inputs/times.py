@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from ssctv_cli.core.types import Array
-from ssctv_cli.errors import InputError, listing, located
+from ssctv_cli.errors import InputError, listing
 from ssctv_cli.files.arrays.names import TIME_HEADS, is_vector, named
 from ssctv_cli.files.arrays.numerals import decimal_mark, is_number, number
 from ssctv_cli.files.arrays.variables import is_array_file, read_variables
@@ -35,11 +35,8 @@ def read_times(path: Path, names: list[str]) -> Array:
         variables = read_variables(path)
         if not (name := named(variables, TIME_HEADS, or_only=True)):
             raise InputError(f"{path} should hold one array, or one called `times`")
-        values = variables[name]
-    else:
-        values = np.array(read_list(path, names, "time", TIME_HEADS, _is_time))
-    with located(path):
-        return as_days(values, len(names))
+        return variables[name]
+    return np.array(read_list(path, names, "time", TIME_HEADS, _is_time))
 
 
 def as_days(values: Array, count: int) -> Array:
@@ -59,6 +56,13 @@ def as_days(values: Array, count: int) -> Array:
     if not np.isfinite(days).all():
         raise InputError(f"time {np.isfinite(days).argmin() + 1} of {count} is missing")
     return days
+
+
+def as_text(values: Array) -> list[str]:
+    """Times as they were given, for people to read."""
+    if values.dtype.kind == "M":
+        return np.datetime_as_string(values.ravel(), "auto").tolist()
+    return [text.removesuffix(".0") for text in values.ravel().astype(str).tolist()]
 
 
 def times_in_names(files: Sequence[str]) -> Array | None:

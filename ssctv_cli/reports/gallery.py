@@ -11,14 +11,17 @@ from math import isqrt
 from pathlib import Path
 from typing import Any
 
+import cv2
 import numpy as np
 from PIL import Image
 
 from ssctv_cli.core.repair.pyramid import working_size
 from ssctv_cli.core.types import Array
+from ssctv_cli.core.units import as_images
 from ssctv_cli.files.images.picture import Picture
 from ssctv_cli.files.images.pictures import write_picture
 from ssctv_cli.inputs.collection import Collection, Comparison
+from ssctv_cli.inputs.holes import resampled
 from ssctv_cli.reports.montage import HOLE_COLOUR
 
 Sheet = dict[str, Any]
@@ -26,31 +29,45 @@ FOLDER = "report"
 _SHEET_PIXELS = 2**20
 _MAX_INLINE_BYTES = 2**24  # up to this, the pictures go into the page itself
 _JPEG_SIDES = range(257, 2**16 - 36)  # smaller images are shown enlarged, where JPEG would show
-_VECTOR_WIDTH = 512
+_UNREPAIRED_SIDE = 512  # without repairs to judge, larger images are shown at up to twice this
 _THUMBNAIL_POINTS = 8  # a thumbnail's pixel is the mean of at least this many, squared
 _CLIPPED = 0.1  # percent of the values at either end, in data that has no white
+_LAND_COLOUR = np.array([222, 205, 165], np.uint8)
 _HOLE_RGBA = np.array([*HOLE_COLOUR, 255], np.uint8).view(np.uint32)[0]
 
 
 class Gallery:
     """Collects comparisons, from any thread and in any order."""
 
-    def __init__(self, collection: Collection, folder: Path, *, needs_thumbnails: bool) -> None:
+    def __init__(self, collection: Collection, folder: Path, *, is_repaired: bool) -> None:
         self.folder, self.count = folder / FOLDER, len(collection.names)
+        self.is_repaired = is_repaired
+        self.land = None if collection.left is None else collection.left.all(axis=2, keepdims=True)
         self.folder.mkdir()
         self.low, self.high = _shown_range(collection)
         self.sheets: list[Sheet] = []
-        self.thumbnail_size = working_size(*_as_images(collection.samples[:1]).shape[1:3])
+        self.shares = np.zeros((self.count, 2))  # of each image's pixels: all holes, and found ones
+        size = collection.samples.shape[1:3]
+        self.thumbnail_size = working_size(*size)
         self.thumbnails: dict[int, tuple[Array, Array]] = {}
-        self.needs_thumbnails = needs_thumbnails
+        self.needs_thumbnails = bool(collection.load) or self.thumbnail_size != size
 
     def add(self, comparison: Comparison) -> None:
         """Write the sheets of these samples."""
         first, *stacks, gain = comparison
-        stacks = [_as_images(stack) for stack in stacks]
+        step = 1 if self.is_repaired else max(max(stacks[0].shape[1:3]) // _UNREPAIRED_SIDE, 1)
+        stacks = [as_images(stack)[:, ::step, ::step] for stack in stacks]
         for part in _sheet_parts(stacks[0].shape):
             before, after, given, holes = (stack[part] for stack in stacks)
+            given, holes = (reduce(np.logical_or, np.moveaxis(m, 3, 0)) for m in (given, holes))
             shown, layer = self._bytes(after, gain), self._hole_layer(before, given, holes, gain)
+            area = holes[0].size
+            if self.land is not None:
+                land = resampled(self.land, holes.shape[1:])
+                shown, area = np.where(land, _LAND_COLOUR, shown), area - np.count_nonzero(land)
+            for index, masks in enumerate(zip(holes, given, strict=True), first + part.start):
+                lacking, marked = map(np.count_nonzero, masks)
+                self.shares[index] = np.divide([lacking, lacking - marked], area or 1)
             self.sheets.append(self._write("full", first + part.start, shown, layer))
             if self.needs_thumbnails:
                 for index, pair in enumerate(zip(shown, layer, strict=True), first + part.start):
@@ -89,15 +106,12 @@ class Gallery:
 
     def _hole_layer(self, before: Array, given: Array, holes: Array, gain: float) -> Array:
         """RGBA: clear outside the holes, pink in marked ones, and as it was in found ones."""
-        given, holes = (reduce(np.logical_or, np.moveaxis(m, 3, 0)) for m in (given, holes))
         layer = (given * _HOLE_RGBA).view(np.uint8).reshape(*given.shape, 4)
         if (found := holes & ~given).any():
             layer[found, :3], layer[found, 3] = self._bytes(before[found], gain), 255
         return layer
 
     def _shrunk(self, image: Array) -> Array:
-        import cv2
-
         step = max(len(image) // (_THUMBNAIL_POINTS * self.thumbnail_size[0]), 1)
         image = np.ascontiguousarray(image[::step, ::step])
         return np.atleast_3d(
@@ -108,7 +122,7 @@ class Gallery:
         count, height, width = shown.shape[:3]
         columns, after = isqrt(count * height // width) + 1 if count > 1 else 1, f"{kind}-{first}"
         picture, holes = _tiled(shown, columns), f"{after}-holes.png"
-        if max(height, width) in _JPEG_SIDES and height > 1:
+        if max(height, width) in _JPEG_SIDES:
             image = Image.fromarray(picture[..., 0] if picture.shape[2] == 1 else picture)
             image.save(self.folder / (after := f"{after}.jpeg"), quality=92, subsampling=0)
         else:
@@ -121,13 +135,6 @@ class Gallery:
 def data_url(path: Path) -> str:
     """A PNG or JPEG file as an address that holds it."""
     return f"data:image/{path.suffix[1:]};base64,{b64encode(path.read_bytes()).decode()}"
-
-
-def _as_images(stack: Array) -> Array:
-    """(n, h, w, bands). A plain vector is a row of pixels, which the page draws as a bar code."""
-    if stack.ndim == 2:
-        return stack[:, None, :: stack.shape[1] // _VECTOR_WIDTH + 1, None]
-    return stack if stack.ndim == 4 else stack[..., None]
 
 
 def _shown_range(collection: Collection) -> tuple[float, float]:

@@ -8,15 +8,17 @@ from typing import Any
 import numpy as np
 from jinja2 import Environment, PackageLoader
 
-from ssctv_cli.core.repair.pyramid import working_samples
+from ssctv_cli.core.repair.quality import Quality
+from ssctv_cli.core.repair.repairing import Repair
 from ssctv_cli.core.types import Array, Matrix
 from ssctv_cli.files.atomic import write_text
 from ssctv_cli.files.images import png
 from ssctv_cli.files.images.picture import Picture
-from ssctv_cli.inputs.collection import Comparison
+from ssctv_cli.inputs.collection import Collection, Comparison
 from ssctv_cli.reports.findings import Findings, write_summary
 from ssctv_cli.reports.gallery import Gallery
 from ssctv_cli.reports.repairs import Repairs, decibels
+from ssctv_cli.reports.values import PixelSeries, table_values
 
 PAGE = "report.html"
 _AFFINITY_SIDE = 400
@@ -35,27 +37,11 @@ def write_report(
 
 
 def _write_page(folder: Path, source: Path, repairs: Repairs, findings: Findings | None) -> None:
-    """The page's script draws the samples from `data`, as they come into view."""
-    collection, result = repairs.collection, repairs.result
-    samples = working_samples(collection.tame().samples)
-    is_large = bool(collection.load) or samples.shape != collection.samples.shape
-    gallery = Gallery(collection, folder, needs_thumbnails=is_large and result is not None)
-    if result:
-        collection.compare(result, gallery.add)
-    else:
-        gallery.add(Comparison(0, samples, samples, np.isnan(samples), np.isnan(samples)))
-    data: dict[str, Any] = {"names": collection.names, "sheets": gallery.finish()}
-    if result:
-        quality = result.quality
-        data["repairs"] = {
-            "order": np.lexsort(
-                [quality.image_psnr, ~(quality.no_donor | quality.averaged)]
-            ).tolist(),
-            "psnr": [decibels(psnr) for psnr in quality.image_psnr.tolist()],
-            "noDonor": quality.no_donor.astype(int).tolist(),
-            "unseen": quality.unseen.tolist(),
-        }
-    affinity = None
+    """The page's scripts draw the samples from `data`, as they come into view."""
+    collection, result, affinity = repairs.collection, repairs.result, None
+    data: dict[str, Any] = {"names": collection.names, "dates": collection.dates}
+    if collection.times is not None:
+        data["days"] = (collection.times - collection.times.min()).tolist()
     if findings:
         model = findings.model
         data["clusters"] = {
@@ -65,6 +51,13 @@ def _write_page(folder: Path, source: Path, repairs: Repairs, findings: Findings
         }
         picture = Picture(affinity_picture(model.affinity_matrix_, model.labels_), 255)
         affinity = b64encode(png.encode(picture)).decode()
+    if result:
+        data["repairs"] = _expected(result.quality)
+    if collection.samples.ndim == 2:
+        order = data["repairs" if result else "clusters"]["order"]
+        data["table"] = table_values(collection, result, np.array(order))
+    else:
+        data |= _pictures(collection, result, folder)
     templates = Environment(loader=PackageLoader("ssctv_cli.reports", "viewer"), autoescape=True)
     page = templates.get_template("page.html").render(
         input=source.resolve().name,
@@ -75,6 +68,36 @@ def _write_page(folder: Path, source: Path, repairs: Repairs, findings: Findings
         data=data,
     )
     write_text(folder / PAGE, page)
+
+
+def _expected(quality: Quality) -> dict[str, Any]:
+    """For each sample. In `order` the mere guesses come first, and those without holes last."""
+    is_guess, is_whole = quality.no_donor | quality.averaged, ~quality.missing.any(axis=1)
+    return {
+        "order": np.lexsort([quality.image_psnr, is_whole, ~is_guess]).tolist(),
+        "psnr": [decibels(psnr) for psnr in quality.image_psnr.tolist()],
+        "noDonor": quality.no_donor.astype(int).tolist(),
+        "averaged": quality.averaged.astype(int).tolist(),
+        "unseen": quality.unseen.tolist(),
+    }
+
+
+def _pictures(collection: Collection, result: Repair | None, folder: Path) -> dict[str, Any]:
+    """One pass over the images gives the sheets and, for a series, the pixels' courses."""
+    gallery = Gallery(collection, folder, is_repaired=result is not None)
+    series = PixelSeries(collection, result.quality) if result and collection.is_series else None
+
+    def show(comparison: Comparison) -> None:
+        gallery.add(comparison)
+        if series:
+            series.add(comparison)
+
+    collection.compare(result, show)
+    return {
+        "sheets": gallery.finish(),
+        "shares": [[float(f"{share:.3g}") for share in pair] for pair in gallery.shares.tolist()],
+        "series": series and series.finish(),
+    }
 
 
 def affinity_picture(affinity: Matrix, labels: Array) -> Array:

@@ -5,6 +5,8 @@ import h5py
 import numpy as np
 import pandas as pd
 import pytest
+import tifffile
+from PIL import Image
 from scipy.io import savemat
 
 from samples import assert_refused, balls, read_labels, with_holes
@@ -164,3 +166,21 @@ def test_the_default_method_does_not_wait_for_scikit_learn(tmp_path):
     command = ["-X", "importtime", "-m", "ssctv_cli", "cluster", "x.npy", "--out", "out"]
     run = subprocess.run([sys.executable, *command], cwd=tmp_path, capture_output=True, text=True)
     assert run.returncode == 0 and "numba" in run.stderr and "sklearn" not in run.stderr
+
+
+@pytest.mark.parametrize("form", ["bytes", "floats", "vectors"])
+def test_folders_hold_an_arrays_samples(ssctv, tmp_path, form):
+    images, missing, _ = balls(2, 8)
+    shape = (16, -1) if form == "vectors" else images.shape
+    values = images if form == "bytes" else images / 255
+    np.savez(tmp_path / "in.npz", images=values.reshape(shape), missing=missing.reshape(shape))
+    ssctv("cluster", tmp_path / "in.npz", "-k", 2, "--folders", "--out", out := tmp_path / "out")
+    restored = np.load(out / "restored.npy")
+    for row, label in enumerate(read_labels(out)):
+        if form == "vectors":
+            sample = pd.read_csv(out / f"clusters/{label}/samples.csv", index_col="name").loc[row]
+        else:
+            read = tifffile.imread if form == "floats" else Image.open
+            sample = read(out / f"clusters/{label}/{row}.{'tif' if form == 'floats' else 'png'}")
+        expected = np.rint(restored[row]).clip(0, 255) if form == "bytes" else restored[row]
+        np.testing.assert_allclose(sample, expected)

@@ -286,3 +286,17 @@ def test_jpeg_masks_in_a_zip_that_wraps_its_folder(cluster, tmp_path):
     assert (
         "Missing: 15.0%" in cluster("--mask", shutil.make_archive("m", "zip", ".", "masks")).stdout
     )
+
+
+@pytest.mark.parametrize("flags", [[], ["--no-repair"]])
+def test_folders_hold_the_repaired_images_or_the_originals(ssctv, tmp_path, flags):
+    images, missing, _ = balls(2, 8)
+    name = "{}.jpg" if flags else "{}.png"
+    write_images(tmp_path / "in/a", images, None if flags else missing, name)
+    ssctv("cluster", tmp_path / "in", "-k", 2, "--folders", *flags, "--out", out := tmp_path / "o")
+    labels = read_labels(out)
+    assert len(list(out.glob("clusters/*/a/*"))) == 16
+    for index, label in enumerate(labels):
+        file = f"a/{name.format(index)}"
+        source = tmp_path / "in" / file if flags else out / "restored" / file
+        assert (out / f"clusters/{label}" / file).read_bytes() == source.read_bytes()

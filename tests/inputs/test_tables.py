@@ -118,7 +118,7 @@ def test_names_labels_and_what_is_left_out(file, caplog):
     table = PIXELS.assign(File=NAMES, Class=spelt, remark="seen", age=7)
     found = ArrayFile(file("Scans\n" + table.to_csv(index=False)), Reading())
     assert found.names == NAMES and list(found.labels) == CLASSES
-    assert "Not taken as data: file, remark" in found.notes
+    assert "Not taken as data: File, remark" in found.notes
     assert any(note.startswith("Taken as data: age") for note in found.notes)
     assert "line 1, a title" in caplog.text and "Cat, None" in caplog.text
 

@@ -9,7 +9,7 @@ from samples import cloudy_series, with_holes, write_images
 from ssctv_cli.errors import InputError
 from ssctv_cli.inputs.collection import Reading
 from ssctv_cli.inputs.opening import open_input
-from ssctv_cli.inputs.times import read_times, times_in_names
+from ssctv_cli.inputs.times import as_days, read_times, times_in_names
 
 DATES = pd.to_datetime(["2020-03-02", "2020-01-05", "2020-01-05", "2021-11-23"])
 DAYS = [18323, 18266, 18266, 18954]
@@ -25,7 +25,7 @@ def lines(form):
 def times(tmp_path):
     def read(text):
         (tmp_path / "times.txt").write_text(text, encoding="utf-8")
-        return read_times(tmp_path / "times.txt", NAMES)
+        return as_days(read_times(tmp_path / "times.txt", NAMES), len(NAMES))
 
     return read
 

@@ -106,7 +106,7 @@ class _Mosaic:
         self.wanted = scratch_array(shape, bool)
         self.variances = scratch_array((count, bands, height, width), np.float32)
         self.missing, self.errors = np.zeros((2, count, bands))
-        self.gains, self.rims = np.ones(count), np.zeros(count, int)
+        self.gains, self.rim = np.ones(count), 0
         self.has_holes = np.zeros((height, width), bool)
         self.parts: list[Quality] = []
 
@@ -139,7 +139,7 @@ class _Mosaic:
             wanted = np.pad(wanted, [(0, 0), (0, _GAP_ROWS + _STRIP_ROWS), (0, 0), (0, 0)])
         return SampleSet(values, self.given.times, self.given.white, wanted=wanted)
 
-    def add(self, tile: Tile, filled: Array, deviations: Array, part: Quality, rims: Array) -> None:
+    def add(self, tile: Tile, filled: Array, deviations: Array, part: Quality, rim: int) -> None:
         """Blend a repaired tile in."""
         weights, rows = np.outer(tile.down, tile.across), slice(len(tile.down))
         self.filled[:, *tile.box] += filled[:, rows] * weights[..., None]
@@ -147,7 +147,7 @@ class _Mosaic:
         self.variances[:, :, *tile.box] += (variances := shares**2 * weights)
         self.errors += variances.sum(axis=(2, 3), dtype=float)
         self.parts.append(replace(part, unseen=part.unseen * weights.mean()))
-        self.rims = np.maximum(self.rims, rims)
+        self.rim = max(self.rim, rim)
 
     def result(self) -> Repair:
         """As `repair` returns it, but large images and their variances stay in scratch arrays."""
@@ -174,20 +174,18 @@ class _Mosaic:
             scales=self.scales,
             peak=peak or 1.0,
         )
-        result = Repair(
-            restored, self.rims, np.isnan(self.ends[0]), quality, np.arange(count), peak
-        )
+        result = Repair(restored, self.rim, np.isnan(self.ends[0]), quality, np.arange(count), peak)
         result.quality = quality  # as it is, since picking its rows would load the variances
         return result
 
 
-def _repair_tile(tile: SampleSet) -> tuple[Array, Array, Quality, Array]:
-    """A worker's task: the values, their expected errors, the rest of their quality, the rims."""
+def _repair_tile(tile: SampleSet) -> tuple[Array, Array, Quality, int]:
+    """A worker's task: the values, their expected errors, the rest of their quality, the rim."""
     assert tile.wanted is not None
     result = repair(tile, validate=True)
     deviations = result.quality.uncertainty(tile.wanted).astype(np.float32)
     quality = replace(result.quality, variances=np.empty(0))
-    return np.asarray(result.restored), deviations, quality, result.rims
+    return np.asarray(result.restored), deviations, quality, result.rim
 
 
 def _on_cluster(client: Any, tiles: Iterable[SampleSet]) -> Iterator[Any]:

@@ -30,8 +30,13 @@ class Table:
 
     path: Path
     lines: list[str]
-    heads: list[str]  # in lower case; none without a header
+    headings: list[str]  # as they are written; none without a header
     rows: list[Row]
+
+    @property
+    def heads(self) -> list[str]:
+        """The headings in lower case."""
+        return [heading.lower() for heading in self.headings]
 
     @cached_property
     def decimal(self) -> str:
@@ -107,7 +112,7 @@ def read_table(path: Path, header: bool | None = None, *, can_ask: bool = True) 
     if first.width < rows[0].width:  # rows end in a separator, or begin with R's row names
         is_end_empty = all(row.text.endswith(row.separator) for row in rows)
         heads = [*heads, ""] if is_end_empty else ["", *heads]
-    words = list(filter(None, heads))
+    words = [head.lower() for head in heads if head]
     if not is_stated and len(set(words)) < len(words) and has_header(rows) is not False:
         raise InputError(
             f"{path}, line {rows[0].line}: the header seems to go on; save it with one header "
@@ -139,7 +144,7 @@ def _as_numbers(column: pd.Series, decimal: str) -> pd.Series:
 
 
 def _headings(row: Row) -> list[str]:
-    return [cell.lower().removeprefix("#").strip() for cell in row.cells]
+    return [cell.removeprefix("#").strip() for cell in row.cells]
 
 
 def _headings_in_comment(lines: list[str], rows: list[Row]) -> list[str]:

@@ -41,7 +41,8 @@ def table_parts(path: Path, reading: Reading) -> Parts:
     table = _without_totals(read_table(path, reading.header), reading.totals)
     frame = table.frame
     heads = table.heads or [""] * frame.shape[1]
-    titles = [head or f"column {at}" for at, head in enumerate(heads, start=1)]
+    headings = table.headings or heads
+    titles = [heading or f"column {at}" for at, heading in enumerate(headings, start=1)]
     series = _series(heads)
     label_at = _label_column(path, heads, series, reading.label_column)
     unheaded = next((at for at, head in enumerate(heads) if head), 0)  # pandas' index, or R's
@@ -67,7 +68,7 @@ def table_parts(path: Path, reading: Reading) -> Parts:
     parts = Parts("table", cells.to_numpy(), table=(table, cells), row_names=names)
     parts.others = {name: same_spelling(_texts(values), path) for name, values in labels.items()}
     parts.labels_name = next(iter(labels), None)
-    parts.column_names = next(filter(_are_names, [[heads[at] for at in kept]]), None)
+    parts.column_names = next(filter(_are_names, [[headings[at] for at in kept]]), None)
     if table.heads:
         parts.notes.append("The first row is its header")
     if kept != sorted(kept):
