@@ -221,9 +221,9 @@ def test_two_swept_axes_of_a_union_give_heat_maps_and_one_gives_curves():
     )
     plot = planned(trials, cells=cells)["phase_sce_dim_share"]
     assert plot.panels["a"].to_dict("index") == {2: {0: 2, 50: 2.5}, 10: {0: 10, 50: 10.5}}
-    assert "pixels" in plot.title and list(plot.panels) == ["a", "b"]
+    assert "missing entries" in plot.title and list(plot.panels) == ["a", "b"]
     plot = planned(trials[trials["spa"] > 0], cells=cells)["sce_by_dim"]
-    assert list(plot.panels[""][0].y) == [2.5, 10.5] and "50% pixels" in plot.title
+    assert list(plot.panels[""][0].y) == [2.5, 10.5] and "50% missing entries" in plot.title
 
 
 def test_curves_follow_the_damage_and_the_swept_value():

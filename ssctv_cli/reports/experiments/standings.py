@@ -87,7 +87,7 @@ def _compared(values: pd.DataFrame, place: list[str], measures: dict[str, Score]
     theirs = values.merge(winners[cell])[[*contest, "trial", "value"]]
     pairs = values.merge(theirs, on=[*contest, "trial"], suffixes=("", "_best"))
     digits = pairs["score"].map({n: m.decimals + m.more_decimals for n, m in measures.items()})
-    pairs["gap"] = (pairs["value"] - pairs["value_best"]) * 10.0**digits
+    pairs["gap"] = (pairs["value"] - pairs["value_best"]) * 10.0 ** digits.astype(float)
     table = table.join(_paired_t_test(pairs.groupby(cell)["gap"]).rename("p"), on=cell)
     table["p"] = table["p"].where(table["mean"].notna() & ~table.index.isin(winners.index))
     table["p_holm"] = _holm(table, contest)
