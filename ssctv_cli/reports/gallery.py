@@ -42,7 +42,7 @@ class Gallery:
     def __init__(self, collection: Collection, folder: Path, *, is_repaired: bool) -> None:
         self.folder, self.count = folder / FOLDER, len(collection.names)
         self.is_repaired = is_repaired
-        self.land = None if collection.left is None else collection.left.all(axis=2, keepdims=True)
+        self.land = None if collection.left is None else collection.left.min(axis=2, keepdims=True)
         self.folder.mkdir()
         self.low, self.high = _shown_range(collection)
         self.sheets: list[Sheet] = []
