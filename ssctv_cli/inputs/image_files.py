@@ -6,6 +6,8 @@ from dataclasses import replace
 from functools import cached_property
 from os.path import splitext
 from pathlib import Path
+from shutil import disk_usage
+from tempfile import gettempdir
 from typing import TypeVar
 
 import numpy as np
@@ -13,6 +15,7 @@ import numpy as np
 from ssctv_cli.core.damage.finding import Masks
 from ssctv_cli.core.repair.pyramid import working_size
 from ssctv_cli.core.repair.repairing import Repair
+from ssctv_cli.core.repair.spool import Spool
 from ssctv_cli.core.samples import Damaged
 from ssctv_cli.core.types import Array
 from ssctv_cli.core.wild import wild_values
@@ -42,11 +45,12 @@ Result = TypeVar("Result")
 _PROBES = 3  # images from which the working size is guessed, before all have been read
 _FLOAT32 = np.finfo(np.float32).max
 _WORTH_A_THREAD = 10_000  # values; on smaller images, threads only compete for the interpreter
+_SPOOL_BYTES = 2**32  # of decoded files, which are read back ten times as fast as they decode
 _VALUES_IN_FLIGHT = 80_000_000  # about 0.7 GiB while being shrunk
 
 
 class ImageFiles(Collection):
-    """The samples are small copies. A larger image is decoded again whenever it is needed."""
+    """The samples are small copies. A larger image waits on disk, or is decoded again."""
 
     def __init__(self, pages: list[Page], skipped: list[str], reading: Reading) -> None:
         self.pages, self.skipped, self.holes = pages, skipped, reading.holes
@@ -55,6 +59,8 @@ class ImageFiles(Collection):
         folders = [name.rpartition("/")[0] or "." for name in self.names]
         self.labels = np.array(folders) if len(set(folders)) > 1 else None
         self._kept: dict[int, HoledImage] = {}
+        self._spool, self._spooled = Spool(), set[int]()
+        self._room = min(_SPOOL_BYTES, disk_usage(gettempdir()).free // 4)
         self._added: Masks | None = None
 
         probes = [page.read().pixels.shape for page in pages[:: len(pages) // _PROBES + 1]]
@@ -64,7 +70,7 @@ class ImageFiles(Collection):
         self.size = reading.shape or typical_size(shape[:2] for shape in probes)
         copies = self._small_copies()
         if self.size != (size := reading.shape or typical_size(copy.size for copy in copies)):
-            self.size, self._kept = size, {}
+            self.size, self._kept, self._spooled = size, {}, set()
             copies = self._small_copies()
 
         self.band_names = self._image(0).picture.band_names
@@ -216,7 +222,8 @@ class ImageFiles(Collection):
         return page_writer([page.file for page in self.pages], folder, kept)
 
     def _image(self, index: int) -> HoledImage:
-        image = self._kept.get(index) or self._read(index)
+        image = self._spool[index] if index in self._spooled else self._kept.get(index)
+        image = image or self._read(index)
         found = None if self._added is None else self._added[index]
         return image._replace(found=found, left=self.left)
 
@@ -242,9 +249,14 @@ class ImageFiles(Collection):
         wild = wild_values(np.where(given, NAN, pixels)[None])[0] if is_exposed else None
         wild = wild if wild is not None and wild.any() else None
         masked = 0 if mask is None else int(np.count_nonzero(mask))
+        picture = replace(picture, pixels=np.ascontiguousarray(pixels))
         image = HoledImage(picture, given, masked, wild, classes)
         if is_small:
             self._kept[index] = image
+        elif self.pages[index].entry and self._room > 0:
+            self._room -= pixels.nbytes + given.nbytes
+            self._spool[index] = image
+            self._spooled.add(index)
         return image
 
     def _small_copies(self) -> list[SmallCopy]:
