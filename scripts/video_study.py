@@ -143,6 +143,46 @@ def quality() -> Iterator[Row]:
         }
 
 
+def burst(name: str, seed: int) -> tuple[Array, Array, Array]:
+    """Five shots with perspective jitter: empty, with two passers-by each, and where those are."""
+    rng, photo = np.random.default_rng(seed), getattr(photographs, name)()
+    height, width = np.subtract(photo.shape[:2], 24).tolist()
+    corners = np.array([[0, 0], [width, 0], [0, height], [width, height]], np.float32)
+    (y, x), shots = np.ogrid[:height, :width], []
+    for _ in range(5):
+        moved = (corners + 12 + rng.uniform(-5, 5, (4, 2))).astype(np.float32)
+        view = cv2.getPerspectiveTransform(moved, corners)
+        shot = cv2.warpPerspective(photo, view, (width, height), flags=cv2.INTER_CUBIC)
+        shot = shot * rng.uniform(0.92, 1) + rng.normal(0, 1.5, shot.shape)
+        shots.append(np.rint(shot).clip(0, 255).astype(np.uint8))
+    empty, busy = np.array(shots), np.array(shots)
+    people = np.zeros(empty.shape[:3], bool)
+    for shot in 2 * list(range(5)):
+        down, across = rng.uniform(0.15, 0.85, 2) * (height, width)
+        body = np.hypot((y - down) / 0.13, (x - across) / 0.05) < height
+        clothes = np.roll(photographs.immunohistochemistry(), rng.integers(512, size=3), (0, 1, 2))
+        busy[shot][body] = (cv2.resize(clothes, (width, height)) * rng.uniform(0.2, 1, 3))[body]
+        people[shot] |= body
+    return empty, busy, people
+
+
+def bursts() -> Iterator[Row]:
+    """`--find-holes` on imitated handheld bursts."""
+    for name in ("astronaut", "chelsea", "coffee", "rocket"):
+        empty, busy, people = burst(name, 0)
+        with TemporaryDirectory() as temporary:
+            folder = Path(temporary)
+            np.save(folder / "shots.npy", busy)
+            measure(*SSCTV, "repair", folder / "shots.npy", "--find-holes", "--out", folder / "out")
+            restored = np.load(folder / "out/restored.npy")
+        yield {
+            "scene": name,
+            "psnr_before": psnr(empty, busy, people, 255),
+            "psnr": psnr(empty, restored, people, 255),
+            "psnr_elsewhere": psnr(empty, restored, ~people, 255),
+        }
+
+
 def cost() -> Iterator[Row]:
     """H.264 with a small logo, beside decoding and encoding alone: `tennis`, back and forth."""
     frames = tennis()
@@ -160,4 +200,4 @@ def cost() -> Iterator[Row]:
 
 
 if __name__ == "__main__":
-    run_parts(Path("results/video"), quality, cost)
+    run_parts(Path("results/video"), quality, bursts, cost)

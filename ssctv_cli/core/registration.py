@@ -11,6 +11,14 @@ _PATCH = 11  # pixels a side, by which a corner is followed
 _TOLERANCE = 1.0  # pixels by which a corner may miss the homography and still count
 
 
+def grey_bytes(planes: Array) -> Array:
+    """Planes as one grey view of a fixed mean, whatever the exposure. NaN become that mean."""
+    grey = planes.mean(axis=0)
+    seen = grey == grey
+    level = grey[seen].mean() if seen.any() else 0
+    return cv2.convertScaleAbs(np.where(seen, grey, level), alpha=100 / (level + 1e-6))
+
+
 def homography(first: Array, second: Array, holes: Array) -> Array | None:
     """The 3 x 3 map from places (x, y, 1) in one grey uint8 view to those in another.
 

@@ -17,6 +17,7 @@ HEAVY = 0.02  # a marked share that clean sets do not reach
 _LIKE_IMAGE, _LIKE_SET = 0.2, 0.3
 # A larger marked share means that the search has taken the subject for damage.
 _MARKED_PER_IMAGE, _MOST_MARKED = 0.01, 0.7
+_STILL = 0.09  # the jitter of a fixed camera's small frames; more takes in objects that turn
 _SMALL_SET = 100  # n images get a `soft_margin` of this over n, since few predict each other badly
 
 
@@ -33,8 +34,8 @@ def compare(tones: Array, known: Array | None = None) -> Comparison | None:
     donors = tones if known is None else known
     if len(donors) < MIN_IMAGES:
         return None
-    scene = Scene(donors)
-    one_scene = scene.is_still()
+    scene = Scene.of(donors)
+    one_scene = scene.jitter() < _STILL
     if one_scene:
         verdict = scene.search(tones)
     else:

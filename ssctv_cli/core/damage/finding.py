@@ -6,7 +6,14 @@ from typing import Any
 import numpy as np
 
 from ssctv_cli.core.damage.comparison import compare, distinct
-from ssctv_cli.core.damage.full_size import Load, coarse, find_at_full_size, fine_search, small_copy
+from ssctv_cli.core.damage.full_size import (
+    at_full_size,
+    coarse,
+    fine_search,
+    passers_by,
+    small_copy,
+)
+from ssctv_cli.core.damage.panorama import Camera, Load
 from ssctv_cli.core.damage.search import GAP, Plan, search, with_specks
 from ssctv_cli.core.damage.similar import PLAN, Similar
 from ssctv_cli.core.damage.tones import Tones, searched_bands, spread_places
@@ -34,9 +41,15 @@ class Masks:
     `notes` tell the user where the search failed and so marked nothing.
     """
 
-    def __init__(self, masks: Iterable[Array], notes: Iterable[str] = ()) -> None:
-        self._packed = [(np.packbits(mask, axis=-1), mask.shape[-1]) for mask in masks]
-        self.notes = list(notes)
+    def __init__(self, masks: Iterable[Array] = ()) -> None:
+        self._packed: list[tuple[Array, int]] = []
+        self.notes: list[str] = []
+        for mask in masks:
+            self.append(mask)
+
+    def append(self, mask: Array) -> None:
+        """Add the next sample's."""
+        self._packed.append((np.packbits(mask, axis=-1), mask.shape[-1]))
 
     def __len__(self) -> int:
         return len(self._packed)
@@ -81,7 +94,7 @@ def _count_parts(samples: Array) -> int:
     return max(min(-(-samples.size // _PART_VALUES), len(samples) // _PART_SAMPLES), 1)
 
 
-def _in_parts(samples: Array, find: Callable[[Array], Array]) -> list[Array]:
+def _in_parts(samples: Array, find: Callable[[Array], Any]) -> list[Any]:
     parts = _count_parts(samples)
     found = [find(samples[part::parts]) for part in range(parts)]
     return [found[index % parts][index // parts] for index in range(len(samples))]
@@ -119,29 +132,53 @@ def _in_images(load: Load, count: int, known: Array | None, each: Each) -> Masks
     to_tones = Tones.of(np.append(small, extremes) if known is None else known, images=True)
     sound = None if known is None else to_tones(known[:, searched_bands(known.shape[1])])
     if all(shape[1:] == size for shape in shapes):
-        return Masks(_in_parts(to_tones(small), lambda part: _in_small_images(part, sound)))
+        return _noted(_in_parts(to_tones(small), lambda part: _in_small_images(part, sound)))
 
-    parts = _count_parts(small)
+    def coarse_tones(index: int) -> Array:
+        return to_tones(coarse(planes(index)))
+
+    parts, one_size = _count_parts(small), len(set(shapes)) == 1
+    camera = Camera(coarse_tones, count) if one_size and known is None else None
     searches = [
         fine_search(
             to_tones(small[part::parts]),
-            lambda member, part=part: to_tones(coarse(planes(part + parts * member))),  # type: ignore[misc]
+            lambda member, part=part: coarse_tones(part + parts * member),  # type: ignore[misc]
             sound,
-            one_size=len(set(shapes)) == 1,
+            one_size=one_size,
+            is_footage=bool(camera and camera.is_footage),
         )
         for part in range(parts)
     ]
 
-    def find(index: int) -> Array:
+    def find(index: int) -> tuple[Array, bool]:
         member, part = divmod(index, parts)
-        return find_at_full_size(to_tones(planes(index)), member, searches[part])
+        grid = coarse(tones := to_tones(planes(index)))
+        scene = camera.scene(index, grid) if camera else None
+        blots = passers_by(scene, grid[None]) if scene else searches[part](member, grid[None])
+        return at_full_size(tones, blots), blots is not None
 
-    return Masks(each(find, range(count)))
+    return _noted(each(find, range(count)))
 
 
-def _in_small_images(images: Array, known: Array | None) -> Array:
+def _in_small_images(images: Array, known: Array | None) -> list[tuple[Array, bool]]:
     tones, row = distinct(images)
-    found = np.zeros((len(tones), 1, *tones.shape[2:]), bool)
+    found, alike = np.zeros((len(tones), 1, *tones.shape[2:]), bool), np.zeros(len(tones), bool)
     if comparison := compare(tones, known):
-        found[comparison.alike] = comparison.verdict.damaged[comparison.alike]
-    return with_specks(tones, found)[row, 0] & ~np.isnan(images).all(axis=1)
+        alike = comparison.alike
+        found[alike] = comparison.verdict.damaged[alike]
+    masks = with_specks(tones, found)[row, 0] & ~np.isnan(images).all(axis=1)
+    return list(zip(masks, alike[row], strict=True))
+
+
+def _noted(found: Iterable[tuple[Array, bool]]) -> Masks:
+    """From each image's mask, and whether the other images could judge it."""
+    masks, unjudged = Masks(), 0
+    for mask, is_judged in found:
+        masks.append(mask)
+        unjudged += not is_judged
+    if unjudged:
+        masks.notes.append(
+            f"the search failed in {unjudged} of {len(masks)} image(s), which the others do not "
+            "predict. Only single wrong pixels were sought there, and all else is unchanged"
+        )
+    return masks

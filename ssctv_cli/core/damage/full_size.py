@@ -1,37 +1,40 @@
 """Find the unmarked damage of large images, with only a few of them in memory at a time.
 
 Small copies are searched as a set. Each image is then judged at its own size, against the
-enlarged prediction of its copy or, for a fixed camera, against the scene at full size.
+enlarged prediction of its copy or, if one camera shows one scene, against that at full size.
 """
 
 from collections.abc import Callable
 
 import numpy as np
 from PIL import Image
-from scipy.ndimage import maximum_filter, minimum_filter
+from scipy.ndimage import label, maximum_filter, minimum_filter
 
 from ssctv_cli.core.damage.comparison import HEAVY, compare, distinct
-from ssctv_cli.core.damage.predictors import Prediction
-from ssctv_cli.core.damage.scene import MOST_FRAMES, Scene
+from ssctv_cli.core.damage.panorama import Load
+from ssctv_cli.core.damage.predictors import Prediction, slopes
+from ssctv_cli.core.damage.scene import MOST_FRAMES, MOST_VALUES, Scene
 from ssctv_cli.core.damage.search import GAP, Plan, Verdict, search, with_specks
 from ssctv_cli.core.damage.tones import seen_median
+from ssctv_cli.core.registration import LEAST_SIDE, dense_flow, grey_bytes, warped
 from ssctv_cli.core.rows import evenly
 from ssctv_cli.core.types import Array, Shape
 
-Load = Callable[[int], Array]
-Blots = Callable[[int, Array], Array]  # from an image's index and tones to its damaged pixels
+# From an image's index and tones to its damaged pixels, or None if it cannot be judged.
+Blots = Callable[[int, Array], Array | None]
 
 _POINTS = 3  # a cell of a small copy is the median of this many pixels, squared
 _MOST_PIXELS = 2**20  # in larger images, blots are sought on a coarser grid and specks in strips
-_SCENE_VALUES = 2**26  # of the frames that are held to make the scene
 _FINE = Plan((1.2, 1.4), GAP)
+_SHIFTED = 0.3  # optical flow leaves at most this share of the squared error of a shifted part
+_EDGE_EXCESS = 0.2  # the most by which the marked share of a scene's edges exceeds that of its area
 _SOLID = 0.9  # pixels this likely damaged, by their small copy, stay marked
 
 
-def find_at_full_size(planes: Array, index: int, blots_of: Blots) -> Array:
-    """The (h, w) mask of one image's blots and specks."""
+def at_full_size(planes: Array, blots: Array | None) -> Array:
+    """The (h, w) mask of one image's specks, and of its `blots` on the coarse grid."""
     tones = planes[None]
-    blots = _from_coarse(blots_of(index, coarse(tones)), tones)
+    blots = _nothing(tones) if blots is None else _from_coarse(blots, tones)
     strips = (np.array_split(a, _step(tones) ** 2, axis=2) for a in (tones, blots))
     found = np.concatenate(list(map(with_specks, *strips)), axis=2)
     return found[0, 0] & ~np.isnan(planes).all(axis=0)
@@ -68,32 +71,55 @@ def small_copy(planes: Array, size: Shape) -> Array:
     return seen_median(cells)
 
 
-def fine_search(small: Array, tones_of: Load, known: Array | None, *, one_size: bool) -> Blots:
+def fine_search(
+    small: Array, tones_of: Load, known: Array | None, *, one_size: bool, is_footage: bool
+) -> Blots:
     """Choose by the small copies what the images are judged against."""
     small, row = distinct(small)
     size = small.shape[2], small.shape[3]
     sound = None if known is None else np.stack([small_copy(image, size) for image in known])
     comparison = compare(small, sound)
     if comparison is None:
-        return lambda index, tones: _nothing(tones)
+        return lambda index, tones: None
     verdict, alike, one_scene = comparison
     # In a set with little damage, a detail too fine for the small copies is likelier a glint.
     scene, anywhere = None, verdict.damaged.mean() > HEAVY
+    if is_footage and not (one_scene or anywhere):  # light marks are then things that move
+        return lambda index, tones: None
     frames = [i for i in np.sort(np.unique(row, return_index=True)[1]) if alike[row[i]]]
     if one_scene and known is not None:
-        scene = Scene(coarse(known))
+        scene = Scene.of(coarse(known))
     elif one_scene and frames and one_size:
-        most = min(_SCENE_VALUES // tones_of(0).size, MOST_FRAMES)
-        scene = Scene(np.stack([tones_of(int(frames[i])) for i in evenly(len(frames), most)]))
+        most = min(MOST_VALUES // tones_of(0).size, MOST_FRAMES)
+        scene = Scene.of(np.stack([tones_of(int(frames[i])) for i in evenly(len(frames), most)]))
 
-    def blots(index: int, tones: Array) -> Array:
+    def blots(index: int, tones: Array) -> Array | None:
         if not alike[row[index]]:
-            return _nothing(tones)
+            return None
         if scene:
-            return scene.search(tones).damaged
+            return passers_by(scene, tones)
         return _refine(tones, verdict, row[index], anywhere)
 
     return blots
+
+
+def passers_by(scene: Scene, tones: Array) -> Array | None:
+    """The blots that are not just a part of the scene that has shifted, as by parallax.
+
+    None if they follow the scene's own edges, which shows that all of it is out of place.
+    """
+    verdict = scene.search(tones)
+    marks, shown, expected = verdict.damaged[0, 0], tones[0], verdict.prediction.expected[0]
+    if marks.any() and min(marks.shape) >= LEAST_SIDE:
+        flow, blots = dense_flow(grey_bytes(shown), grey_bytes(expected)), label(marks)[0]
+        before, after = (
+            np.bincount(blots[marks], np.nansum((shown - planes)[:, marks] ** 2, axis=0))
+            for planes in (expected, np.array([warped(plane, flow) for plane in expected]))
+        )
+        marks = (after > _SHIFTED * before)[blots]
+    edges = np.nan_to_num(slopes(scene.median)).sum(axis=0)
+    on_edges = edges[marks].sum() / (edges.sum() + 1e-9)
+    return None if on_edges > marks.mean() + _EDGE_EXCESS else marks[None, None]
 
 
 def _nothing(tones: Array) -> Array:
@@ -109,7 +135,7 @@ def _refine(tones: Array, verdict: Verdict, row: int, anywhere: bool) -> Array:
         return _nothing(tones)
     prediction = Prediction(*(_enlarge(part[row, :bands], size) for part in verdict.prediction))
     chance = _enlarge(1 - 1 / (1 + odds[:bands]), size)
-    start = Verdict(chance / (1.001 - chance), prediction, verdict.rates)
+    start = verdict._replace(odds=chance / (1.001 - chance), prediction=prediction)
     found = search(tones, lambda trusted, filled: prediction, _FINE, start).damaged
     return found & (_enlarge(near.astype(np.float32), size) > 0.5) | (chance.max(axis=1) > _SOLID)
 

@@ -38,7 +38,9 @@ class Verdict(NamedTuple):
 
     odds: Array
     prediction: Prediction
-    rates: Array  # as in `Evidence`
+    rates: Array  # this and the rest as in `Evidence`
+    misfit: Array
+    glaring: Array
 
     @property
     def damaged(self) -> Array:
@@ -72,7 +74,7 @@ def search(tones: Array, predict: Predictor, plan: Plan, start: Verdict | None =
         before, trust = trust, seen & ~doubted.any(axis=1, keepdims=True)
         if caution == plan.cautions[-1] and np.count_nonzero(trust ^ before) < _SETTLED * odds.size:
             break
-    return Verdict(odds, prediction, evidence.rates)
+    return Verdict(odds, prediction, evidence.rates, evidence.misfit, evidence.glaring)
 
 
 def with_specks(tones: Array, found: Array) -> Array:
