@@ -22,6 +22,7 @@ from ssctv_cli.files.arrays.names import TIME_HEADS
 
 _SUFFIXES = {".nc", ".nc3", ".nc4", ".cdf", ".netcdf", ".zarr"}
 _BAND_AXES = ("band", "bands", "channel", "variable", "wavelength")
+_MEAN_DAYS = {"month": 365.2422 / 12, "year": 365.2422}  # as CF defines these units
 _BLOCK_BYTES = 2**24
 _INHERITED = ("units", "grid_mapping", "coordinates")  # by the uncertainty
 
@@ -220,6 +221,8 @@ def read_dates(dataset: Any, name: str) -> Array:
             return xr.decode_cf(xr.Dataset({"times": dataset[name].variable}))["times"].values
     except (ValueError, OverflowError) as error:
         units = dataset[name].attrs.get("units")
+        if days := _MEAN_DAYS.get(str(units).lower().partition(" since ")[0].removesuffix("s")):
+            return dataset[name].values * days
         raise InputError(f"cannot read the dates in {units!r}; give --times") from error
 
 

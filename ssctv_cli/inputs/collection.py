@@ -89,7 +89,7 @@ class Collection(SampleSet, ABC):
     def no_data(self, index: int) -> Array:
         """The (h, w, 1 or bands) holes that are NaN or no-data in the file itself."""
 
-    @property
+    @cached_property
     def is_series(self) -> bool:
         """Whether the samples are images of one place at several times."""
         return self.times is not None and self.samples.ndim > 2 and len(self.names) > 1

@@ -1,7 +1,7 @@
 """A NetCDF or Zarr cube: an image for each date, whose bands are the chosen variables."""
 
 from collections import Counter
-from functools import partial
+from functools import cached_property, partial
 from math import prod
 from pathlib import Path
 from shutil import disk_usage
@@ -55,7 +55,7 @@ class Cube(ImageFiles):
         self.times, chosen = times, listing([variable.name for variable in self.variables])
         self.notes = [f"Read {chosen} of {path.name}: {shape[0]} dates of {dimensions(shape[1:3])}"]
 
-    @property
+    @cached_property
     def is_series(self) -> bool:
         """Even without times."""
         return len(self.names) > 1
@@ -79,6 +79,8 @@ class Cube(ImageFiles):
 
 def _chosen(dataset: Any, reading: Reading) -> list[cubes.Variable]:
     """Those of --variable, or the only one with three axes or more."""
+    if not dataset.data_vars:
+        raise InputError("its root group has no variables, and other groups are not read")
     names = list(dict.fromkeys(_find(dataset, name) for name in reading.variables))
     if not names:
         layer = reading.clear.layer.lower() if reading.clear else None

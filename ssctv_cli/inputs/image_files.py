@@ -1,5 +1,6 @@
 """Images in files: clustered at a working size, repaired at their own."""
 
+import logging
 from collections.abc import Callable
 from contextlib import AbstractContextManager
 from dataclasses import replace
@@ -44,9 +45,11 @@ from ssctv_cli.notation import dimensions
 Result = TypeVar("Result")
 _PROBES = 3  # images from which the working size is guessed, before all have been read
 _FLOAT32 = np.finfo(np.float32).max
+_SAME_PLACE = 1e-7  # of a coordinate: under a metre
 _WORTH_A_THREAD = 10_000  # values; on smaller images, threads only compete for the interpreter
 _SPOOL_BYTES = 2**32  # of decoded files, which are read back ten times as fast as they decode
 _VALUES_IN_FLIGHT = 80_000_000  # about 0.7 GiB while being shrunk
+log = logging.getLogger(__name__)
 
 
 class ImageFiles(Collection):
@@ -74,8 +77,8 @@ class ImageFiles(Collection):
             copies = self._small_copies()
 
         self.band_names = self._image(0).picture.band_names
-        self._sizes = [copy.size for copy in copies]
-        self._areas = np.prod(self._sizes, axis=1)
+        self._grids = [copy.grid for copy in copies]
+        self._areas = np.prod([copy.size for copy in copies], axis=1)
         self._check_masks(np.array([copy.masked for copy in copies]))
         self.missing_share = self._take(copies)
         self._wild = {self.names[i]: c.wild for i, c in enumerate(copies) if c.wild is not None}
@@ -106,11 +109,22 @@ class ImageFiles(Collection):
         self._mark_wanted()
         return share / (1 if self.left is None else 1 - self.left.mean()) - self.missing_share
 
-    @property
+    @cached_property
     def is_series(self) -> bool:
         """Photos and frames may have times too, but only TIFFs lie on one grid."""
-        are_tiffs = all(suffix(page.file) in TIFF_SUFFIXES for page in self.pages)
-        return super().is_series and are_tiffs and len(set(self._sizes)) == 1
+        if not super().is_series or any(suffix(p.file) not in TIFF_SUFFIXES for p in self.pages):
+            return False
+        first = self._grids[0]
+        for name, grid in zip(self.names, self._grids, strict=True):
+            if len(grid) != len(first) or not np.allclose(grid, first, _SAME_PLACE, 0):
+                log.warning(
+                    "%s differs from %s in size or place, so they are no series, and all no-data "
+                    "is filled; for a series, resample them onto one grid",
+                    name,
+                    self.names[0],
+                )
+                return False
+        return True
 
     def no_data(self, index: int) -> Array:
         """Transparency is no such mark."""

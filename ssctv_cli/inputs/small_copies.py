@@ -9,6 +9,7 @@ from ssctv_cli.core.repair.pyramid import shrink, to_planes, working_size
 from ssctv_cli.core.types import Array, Shape
 from ssctv_cli.errors import InputError
 from ssctv_cli.files.images.picture import Picture
+from ssctv_cli.files.images.tiff import grid
 from ssctv_cli.inputs.holes import resampled
 from ssctv_cli.inputs.marking import NAN, ClassBand
 
@@ -27,6 +28,7 @@ class SmallCopy(NamedTuple):
     missing: float  # how many pixels
     masked: int
     wild: float | None  # an example
+    grid: tuple[float, ...]
 
 
 class HoledImage(NamedTuple):
@@ -63,7 +65,7 @@ class HoledImage(NamedTuple):
         missing = np.count_nonzero(holes := self.holes) / holes.shape[2]
         wild = None if self.wild is None else pixels[self.wild][0]
         declared = pixels.shape[:2], self.picture.white, self.picture.is_lossy
-        return SmallCopy(means, points, *declared, missing, self.masked, wild)
+        return SmallCopy(means, points, *declared, missing, self.masked, wild, grid(self.picture))
 
 
 class Stack(NamedTuple):

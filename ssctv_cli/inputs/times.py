@@ -20,10 +20,12 @@ from ssctv_cli.inputs.lists import read_list
 _DAY, _EPOCH = np.timedelta64(1, "D"), np.datetime64("1970-01-01")
 _YEAR, _GAP = r"(?<!\d)((?:19|20)\d\d)", "[-_./]"
 _CLOCK = r"(?:[T_ -]?([01]\d|2[0-3])[-_.:]?([0-5]\d)[-_.:]?([0-5]\d)(?:\d{3})?)?(?!\d)"
-# As Sentinel, Landsat and cameras write them; by the day of the year, as MODIS does; by month.
+# As Sentinel, Landsat and cameras write them; by the day of the year, as MODIS does; with
+# the year last; by month.
 _IN_NAMES = {
     "%Y %m %d": re.compile(rf"{_YEAR}{_GAP}?(\d\d){_GAP}?(\d\d){_CLOCK}"),
     "%Y %j": re.compile(rf"(?<=[A-Za-z._]){_YEAR}([0-3]\d\d){_CLOCK}"),
+    "%d %m %Y": re.compile(rf"(?<!\d)(\d\d){_GAP}(\d\d){_GAP}{_YEAR}{_CLOCK}"),
     "%Y %m": re.compile(rf"{_YEAR}[-_](\d\d)(?!\d)"),
 }
 log = logging.getLogger(__name__)
@@ -70,6 +72,12 @@ def times_in_names(files: Sequence[str]) -> Array | None:
     for form, pattern in _IN_NAMES.items():
         matches = [pattern.search(f.rpartition("/")[2]) or pattern.search(f) for f in files]
         dates = [_date(match.groups(), form) if match else None for match in matches]
+        if form.startswith("%d"):
+            swapped = [_date(match.groups(), "%m %d %Y") if match else None for match in matches]
+            if all(dates) and all(swapped) and dates != swapped:
+                log.warning("The dates in the names are not used: day and month could be swapped")
+                break
+            dates = max(dates, swapped, key=lambda found: sum(map(bool, found)))
         if 2 * sum(map(bool, dates)) <= len(files):
             continue
         for file, match, date in zip(files, matches, dates, strict=True):

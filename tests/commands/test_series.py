@@ -235,3 +235,24 @@ def test_which_unseen_pixels_of_an_array_stay_empty(repair, arrays, flags, is_le
     np.savez("in.npz", **arrays)
     repair("in.npz", *flags)
     assert_array_equal(np.isnan(np.load("out/restored.npy")), LAND & is_left)
+
+
+def test_geotiffs_of_other_places_are_no_series(tmp_path, caplog):
+    for index, west in enumerate([5e5, 5e5 + 1e-4, 5e5, 5e5 + 10]):
+        place = {"crs": "EPSG:32633", "transform": rasterio.Affine(10, 0, west, 0, -10, 5e6)}
+        path = tmp_path / f"2020-01-1{index}.tif"
+        with rasterio.open(path, "w", "GTiff", 24, 20, 1, dtype="float32", **place) as file:
+            file.write(DAMAGED[[index]])
+        assert open_input(tmp_path, Reading()).is_series == (index in (1, 2))
+    assert "2020-01-13.tif differs from 2020-01-10.tif" in caplog.text
+
+
+def test_times_in_months(tmp_path):
+    with_time(np.arange(12), "months since 2000-01-01").to_netcdf(tmp_path / "in.nc")
+    assert_allclose(np.diff(open_input(tmp_path / "in.nc", Reading()).times), 30.44, rtol=1e-3)
+
+
+def test_a_folder_of_cubes_is_told_what_to_do(repair):
+    Path("in").mkdir()
+    cube().to_netcdf("in/a.nc")
+    assert_refused(repair("in"), "one NetCDF file")

@@ -79,6 +79,8 @@ def test_bad_times_are_refused(times, text, cause):
         "MOD13Q1.A%Y%j.h19v04.061.2022001120000.tif",
         "HLS.S30.T35TLM.%Y%jT000000.v2.0.tif",
         "%Y/%m/%d/red.tif",
+        "ndvi_%d-%m-%Y.tif",
+        "%m_%d_%Y.tif",
     ],
 )
 def test_dates_in_names(form):
@@ -95,6 +97,7 @@ def test_names_with_hours_or_only_months():
 def test_names_without_usable_dates(caplog):
     for names in (NAMES, ["2001.png", "2002.png"], ["20200105_a.png", "20200105_b.png"]):
         assert times_in_names(names) is None
+    assert times_in_names(["01-02-2020.tif", "01-03-2020.tif"]) is None and "swapped" in caplog.text
     dated = list(DATES.strftime("%Y%m%d.tif"))
     assert times_in_names([*dated, "mean.tif"]) is None and "mean.tif" in caplog.text
     with pytest.raises(InputError, match=r"20201345\.tif.*--times"):

@@ -32,7 +32,7 @@ def read_variables(path: Path) -> Variables:
     read = _table if is_table(path) else _reader(path)
     if read is None:
         raise InputError(
-            f"cannot read {path}: give a folder, or a .zip, .npy, .npz, .mat, .csv or idx file"
+            f"cannot read {path}: give a folder, or a .zip, .nc, .npy, .npz, .mat, .csv or idx file"
         )
     try:
         return read(path)

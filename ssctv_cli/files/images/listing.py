@@ -22,6 +22,10 @@ IMAGE_SUFFIXES = {".png", ".jpg", ".jpeg", ".jfif", ".bmp", ".gif", ".webp", ".p
 _UNSUPPORTED = {".heic", ".heif", ".avif", ".jxl", ".jp2", ".dng", ".cr2", ".cr3", ".nef", ".arw"}
 IMAGE_SUFFIXES |= TIFF_SUFFIXES | NETPBM_SUFFIXES | _UNSUPPORTED
 NOT_SUPPORTED = "is not a supported format; convert it to PNG, JPEG or TIFF"
+_CUBES: dict[str | tuple[str, ...], str] = {
+    ".nc": "; give one NetCDF file, after joining any others to it with xarray.open_mfdataset",
+    (".zarray", "zarr.json"): "; give a Zarr store as its own top folder, unpacked",
+}
 _SIDECARS = (".msk", ".aux.xml")  # where GDAL may keep a TIFF's mask and its no-data value
 _natural = natsort_keygen(alg=ns.IGNORECASE)
 log = logging.getLogger(__name__)
@@ -81,7 +85,10 @@ def list_images(path: Path, leave_out: Iterable[Path] = ()) -> tuple[list[Entry]
             raise InputError(problem)
         log.warning("Skipped %s", problem)
     if not images:
-        raise InputError(f"{path} holds no images (PNG, JPEG, TIFF, BMP, PGM, GIF or WebP)")
+        hints = (hint for mark, hint in _CUBES.items() if any(n.endswith(mark) for n in skipped))
+        raise InputError(
+            f"{path} holds no images (PNG, JPEG, TIFF, BMP, PGM, GIF or WebP){next(hints, '')}"
+        )
     return images, skipped
 
 

@@ -11,7 +11,16 @@ from xml.etree import ElementTree
 import imagecodecs
 import numpy as np
 from PIL.TiffImagePlugin import TiffImageFile
-from tifffile import COMPRESSION, PHOTOMETRIC, RESUNIT, TIFF, TiffFile, TiffPage, TiffWriter
+from tifffile import (
+    COMPRESSION,
+    DATATYPE,
+    PHOTOMETRIC,
+    RESUNIT,
+    TIFF,
+    TiffFile,
+    TiffPage,
+    TiffWriter,
+)
 
 from ssctv_cli.core.types import Array
 from ssctv_cli.files.images.listing import Entry
@@ -29,7 +38,8 @@ _OUTDATED_TAGS = {_ORIENTATION, 700, 34377, 37724}
 _DROPPED_TAGS = {*TIFF.TAG_FILTERED, *_STORAGE_TAGS, *range(512, 533), *_OUTDATED_TAGS}
 _STATISTIC = re.compile(r'\s*<Item name="STATISTICS_.*?</Item>')
 _BAND_NAME = re.compile(r'<Item name="DESCRIPTION" sample="(\d+)"[^>]*>([^<]*)')
-_GEO_TAGS = {33550, 33922, 34264, 34735, 34736, 34737, 50844}
+_GRID_TAGS = {33550, 33922, 34264}  # the pixels' size, and their place on the map
+_GEO_TAGS = _GRID_TAGS | {34735, 34736, 34737, 50844}
 _WRITER_ARGUMENTS = {270: "description", 296: "resolutionunit", 305: "software"}
 _RESOLUTION = (282, 283)
 _MAX_CLASSIC_BYTES = 2**31  # of pixels; past 4 GiB, a file must be a BigTIFF
@@ -126,6 +136,17 @@ def floats_in_place_of(picture: Picture, values: Array) -> Picture:
         "extratags": [*tags, (_NO_DATA, 2, 0, "nan", True)],
     }
     return Picture(values.astype(np.float32), 1.0, metadata={"tiff": arguments})
+
+
+def grid(picture: Picture) -> tuple[float, ...]:
+    """Numbers that are equal for GeoTIFFs whose pixels lie at the same places."""
+    own = picture.metadata.get("tiff", {})
+    doubles = b"".join(
+        packed
+        for code, kind, _, packed, _ in own.get("extratags", ())
+        if code in _GRID_TAGS and kind == DATATYPE.DOUBLE
+    )
+    return (*picture.pixels.shape[:2], *np.frombuffer(doubles, f"{own.get('byteorder', '=')}f8"))
 
 
 def _band_names(page: TiffPage, count: int) -> list[str] | None:
