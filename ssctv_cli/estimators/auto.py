@@ -7,6 +7,7 @@ from sklearn.base import OneToOneFeatureMixin, TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
+from ssctv_cli.core.auto.vectors import VectorChoice
 from ssctv_cli.core.repair.pyramid import working_samples
 from ssctv_cli.core.types import Array
 from ssctv_cli.estimators.auto_pipeline import AutoPipeline
@@ -61,9 +62,12 @@ class AutoSSC(OneToOneFeatureMixin, TransformerMixin, AutoPipeline, SubspaceClus
         samples, shape = self._units.rows(given), plane_of(given)
         blanks = blank_samples(samples, shape)
         fill_blanks(samples, blanks, self._mean, shape)
-        in_line = self._lineup.fill(samples)[1]
         known = self.labels_[self._originals]
-        labels = self._choice.space.assign(in_line, known, self._choice.n_links)
+        if isinstance(self._choice, VectorChoice):
+            labels = self._choice.assign(samples, known)
+        else:
+            in_line = self._lineup.fill(samples)[1]
+            labels = self._choice.space.assign(in_line, known, self._choice.n_links)
         labels[list(blanks)] = np.bincount(known).argmax()
         return labels
 

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from ssctv_cli.core.auto.choice import Choice, choose
+from ssctv_cli.core.auto.vectors import VectorChoice
 from ssctv_cli.core.auto.views import VIEWS
 from ssctv_cli.core.graphs.spectral import Cut
 from ssctv_cli.core.repair.alignment import complete_in_line
@@ -72,11 +73,17 @@ class AutoPipeline(Pipeline):
         only = None if self.view == "auto" else self.view
         if shape is None and only not in (None, "pixels"):
             raise InputError(f"view={only!r} needs images: give image_shape")
-        filled, self._lineup = complete_in_line(samples, shape)
-        choice = choose(self._lineup, self.n_clusters, only)
+        choice: Choice | VectorChoice
+        if shape is None:
+            choice = VectorChoice(samples, self.n_clusters)
+            filled, self.graph_ = choice.filled, choice.kind
+        else:
+            filled, self._lineup = complete_in_line(samples, shape)
+            choice = choose(self._lineup, self.n_clusters, only)
+            self.graph_ = choice.space.kind
         check_count(choice.cut.scores)
-        self._choice: Choice | None = choice
-        self.view_, self.graph_ = choice.space.view, choice.space.kind
+        self._choice: Choice | VectorChoice | None = choice
+        self.view_ = choice.space.view
         self.graph_scores_ = choice.scores
         return Expression(choice.space.representation(), filled), choice.cut
 

@@ -1,5 +1,6 @@
 """SSC-Auto's choice of a view, a number of clusters and a cut; see docs/ssc-auto.md."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import TypeVar
@@ -16,6 +17,7 @@ from ssctv_cli.core.graphs.merging import Links, partitions
 from ssctv_cli.core.graphs.spectral import Cut
 from ssctv_cli.core.metrics import mistakes
 from ssctv_cli.core.repair.alignment import Lineup, complete_in_line
+from ssctv_cli.core.repair.completion import Donors
 from ssctv_cli.core.repair.pyramid import working_copies
 from ssctv_cli.core.rows import evenly
 from ssctv_cli.core.types import Array, Shape
@@ -64,12 +66,20 @@ class Choice:
 
 def choose(lineup: Lineup, count: int | None, only: str | None = None) -> Choice:
     """Cluster the completed samples in the view that suits them, or in the `only` one."""
-    donors, n = lineup.donors, len(lineup.donors.atoms)
+    return choose_among(
+        lambda few: _spaces(replace(lineup, donors=few), only), lineup.donors, count
+    )
+
+
+def choose_among(
+    spaces_of: Callable[[Donors], list[Space]], donors: Donors, count: int | None
+) -> Choice:
+    """Cluster the `donors` in the best of their spaces, which is chosen on a part of many."""
+    few, n = donors, len(donors.atoms)
     part = evenly(n, max(_ENOUGH, _ENOUGH_A_CLUSTER * (count or n)))
     if len(part) < n:
         few = replace(donors, atoms=donors.atoms[part], observed=donors.observed[part])
-        lineup = replace(lineup, donors=few)
-    spaces = _spaces(lineup, only)
+    spaces = spaces_of(few)
     evidence = {} if count else _count_evidence(spaces)
     count = count or _best(evidence)
     scores = _view_scores(spaces, count)

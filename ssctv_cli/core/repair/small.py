@@ -1,11 +1,13 @@
 """The engine for vectors and for many small images: completion alone, and its validation."""
 
 from collections.abc import Iterator
+from typing import cast
 
 import numpy as np
 
 from ssctv_cli.core.copies import merge_copies
 from ssctv_cli.core.graphs.neighbours import nearest
+from ssctv_cli.core.mixture.union import Subspaces
 from ssctv_cli.core.repair.alignment import Lineup, complete_in_line
 from ssctv_cli.core.repair.completion import guess_unseen
 from ssctv_cli.core.repair.full_size.matching import LIKENESS, details
@@ -21,6 +23,7 @@ from ssctv_cli.core.repair.uncertainty import (
     cues,
 )
 from ssctv_cli.core.repair.validation import Hiding, hidden_entries, hidden_pixels, plan_hiding
+from ssctv_cli.core.repair.vectors import VectorCompletion
 from ssctv_cli.core.rows import evenly, unit_rows
 from ssctv_cli.core.samples import SampleSet
 from ssctv_cli.core.types import Array
@@ -29,12 +32,14 @@ from ssctv_cli.core.units import Units, as_images
 _MANY = 30  # from this many small images on, completion does nearly as well as rounds, far sooner
 _MANY_UNRELATED = 200  # and from this many on, it beats inpainting even without donors
 _STILL = 0.2  # two frames of a still scene differ by less than this share of their variance
-_CONSTANT = 0.5  # over a vector's mean length; more makes its neighbours those nearest in distance
+_WITH_SUBSPACES = (0, 0, 1, 0)  # the cues' weights, if the subspaces' own variance is right
 _SCORED = 240  # samples that hide values. At most a fifth of all do so at a time
 _MOST_TRIALS, _TRIAL_VALUES = 5, 2**19  # a small set is validated several times, to score enough
 _VALIDATED = 2000  # of a larger set, only the scored samples' neighbours are completed again
 _NEIGHBOURS = 8  # those neighbours, from which the cues come too
 _CHUNK = 2**20  # values whose cues are held at once
+
+Model = Lineup | VectorCompletion
 
 
 def suits_completion(given: SampleSet) -> bool:
@@ -67,9 +72,7 @@ class Completion:
         if given.wanted is not None:
             self.wanted = np.moveaxis(as_images(given.wanted), 3, 1)
         self.unseen, self.blank = (np.asarray(self.holes.all(axis)) for axis in (0, (1, 2, 3)))
-        length = np.sqrt(np.nanmean(planes**2) * planes[0].size)
-        self.constant = _CONSTANT * float(length) or 1.0
-        self.filled, self.lineup = self._completed(planes)
+        self.filled, self.model = self._completed(planes)
         self.blank_variances, self.averaged = fill_blanks(self.filled, self.holes, given.times)
 
     def restored(self, samples: Array) -> Array:
@@ -79,7 +82,9 @@ class Completion:
     def fill(self, samples: Array) -> Array:
         """New samples, with their holes filled from the fitted ones."""
         planes = self.units.planes(samples)
-        filled = self._planes(self.lineup.fill(self._rows(planes))[0])
+        rows, model = planes.reshape(len(planes), -1), self.model
+        filled = model.fill(rows)[0] if isinstance(model, Lineup) else model.fill(rows)
+        filled = filled.reshape(planes.shape)
         filled[np.isnan(planes).all(axis=(1, 2, 3))] = self.filled.mean(axis=0)
         return self.units.restore(samples, filled)
 
@@ -88,13 +93,17 @@ class Completion:
         bands, are_pixels = self.holes.shape[1], self.shape is not None
         neighbours, cosines = _neighbours(self.filled, self.holes)
         found = self._validated(neighbours)
-        with_donors = ErrorModel.fit(found, WITH_DONORS, bands, are_pixels=are_pixels)
+        weight = (
+            subspaces.weight if self.holes.any() and (subspaces := _subspaces(self.model)) else 0
+        )
+        prior = tuple(np.average([WITH_DONORS, _WITH_SUBSPACES], 0, (1 - weight, weight)))
+        with_donors = ErrorModel.fit(found, prior, bands, are_pixels=are_pixels)
         alone = ErrorModel.fit(self._validated_alone(), ALONE, bands, are_pixels=True)
         variances = np.full(self.filled.shape, np.nan, np.float32)
         damaged = np.flatnonzero(self.holes.any(axis=(1, 2, 3)) & ~self.blank)
         for rows in np.array_split(damaged, len(damaged) * self.unseen.size // _CHUNK + 1):
             if with_donors and len(rows):
-                logs = _cues(self.filled, self.holes, neighbours, rows)
+                logs = _cues(self.filled, self.holes, neighbours, rows, self.model)
                 variances[rows] = with_donors.variances(logs)
             if alone and len(rows):
                 guessed = alone.variances(cues(self.filled[rows], self.holes[rows]))
@@ -115,25 +124,22 @@ class Completion:
             peak=peak,
         )
 
-    def _completed(self, planes: Array) -> tuple[Array, Lineup]:
+    def _completed(self, planes: Array, earlier: Model | None = None) -> tuple[Array, Model]:
         """Constant and blank images take no part, so that they harm no other."""
         lows, highs = (end.reduce(planes, axis=(2, 3), keepdims=True) for end in (np.fmin, np.fmax))
         is_flat = (lows == highs).all(axis=(1, 2, 3)) & (self.shape is not None)
         is_flat &= np.isnan(planes).mean(axis=(1, 2, 3)) < 0.5
         is_used = ~np.isnan(lows).all(axis=(1, 2, 3)) & (~is_flat | is_flat.all())
-        distinct, row = merge_copies(self._rows(planes[is_used]))
-        rows, lineup = complete_in_line(distinct, self.shape)
+        distinct, row = merge_copies(planes[is_used].reshape(-1, self.unseen.size))
+        model: Model
+        if self.shape:
+            rows, model = complete_in_line(distinct, self.shape)
+        else:
+            model = VectorCompletion(distinct, earlier=cast(VectorCompletion | None, earlier))
+            rows = model.filled
         filled = np.broadcast_to(np.nan_to_num(lows), planes.shape).copy()
-        filled[is_used] = self._planes(rows)[row]
-        return filled, lineup
-
-    def _rows(self, planes: Array) -> Array:
-        """A vector gains a constant entry, so that its donors' weights add up to about 1."""
-        rows = planes.reshape(len(planes), -1)
-        return rows if self.shape else np.insert(rows, rows.shape[1], self.constant, axis=1)
-
-    def _planes(self, rows: Array) -> Array:
-        return rows[:, : self.unseen.size].reshape(-1, *self.unseen.shape)
+        filled[is_used] = rows.reshape(-1, *self.unseen.shape)[row]
+        return filled, model
 
     def _validated(self, neighbours: Array) -> Iterator[Errors]:
         """Hide values, and complete the set again."""
@@ -148,9 +154,9 @@ class Completion:
             if not hidden[scored].any():
                 continue
             holes, truth = self.holes[part] | hidden[part], self.filled[part]
-            filled = self._completed(np.where(holes, np.nan, truth))[0]
+            filled, model = self._completed(np.where(holes, np.nan, truth), self.model)
             rows = np.searchsorted(part, scored)
-            logs = _cues(filled, holes, _neighbours(filled, holes)[0], rows)
+            logs = _cues(filled, holes, _neighbours(filled, holes)[0], rows, model)
             yield Errors.at(hidden[scored], filled[rows] - truth[rows], logs)
 
     def _hidden(self, count: int, trial: int) -> tuple[Array, Array]:
@@ -193,7 +199,7 @@ def _neighbours(filled: Array, holes: Array) -> tuple[Array, Array]:
     return nearest(seen, atoms, atoms, _NEIGHBOURS, same=True, mirrored=False)
 
 
-def _cues(filled: Array, holes: Array, neighbours: Array, rows: Array) -> Array:
+def _cues(filled: Array, holes: Array, neighbours: Array, rows: Array, model: Model) -> Array:
     """The cues of the samples `rows`, from their nearest neighbours at the same brightness."""
     own, comparison = filled[rows], None
     for column in neighbours[rows].T:
@@ -204,4 +210,12 @@ def _cues(filled: Array, holes: Array, neighbours: Array, rows: Array) -> Array:
         differences = own - donors * (products / (squares + 1e-12))
         comparison = comparison or Comparison(differences)
         comparison.add(differences, holes[column])
-    return cues(filled[rows], holes[rows], comparison)
+    logs = cues(own, holes[rows], comparison)
+    if subspaces := _subspaces(model):  # a vector has no detail, so their variance takes that cue
+        variances = subspaces.predict(np.where(holes[rows], np.nan, own)[..., 0, 0])[1]
+        logs[2, ..., 0, 0] = np.log(variances + 1e-30)
+    return logs
+
+
+def _subspaces(model: Model) -> Subspaces | None:
+    return model.subspaces if isinstance(model, VectorCompletion) else None
