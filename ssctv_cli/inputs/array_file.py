@@ -56,7 +56,7 @@ class ArrayFile(Collection):
         self.names = names or [str(row) for row in range(len(stored))]
         self._table, self.times = parts.table, None
         if not reading.times and (name := parts.times()):
-            self.notes.append(f"Its times are {name}")
+            self.notes.append(f"The array `{name}` gives their times")
             with located(title(path, name)):
                 self.take_times(parts.others.pop(name))
         self.labels = self._take_labels(parts)

@@ -73,7 +73,7 @@ function search() {
   const words = $("#search").value.trim(), found = words ? matches(words) : [];
   const count = found.length ? `${found.length} of ${names.length} names contain` : "No name contains";
   $("#found p").textContent = words && `${count} \u201c${words}\u201d`;
-  fillList($("#found .list"), found, index => [groupOf(index), holesOf(index), verdict(index)]);
+  fillList($("#found .list"), found, index => [dates?.[index], groupOf(index), holesOf(index), verdict(index)]);
   if (repairs && !table && found.length) show(found[0], chosenOrder());
   $("#search").onkeydown = event => {
     if (event.key !== "Enter" || table || !found.length) return;

@@ -46,4 +46,4 @@ function verdict(index) {
 
 const confidence = index => clusters.confidence[index].toFixed(2);
 const clusterLink = index => element("a", { href: `#cluster-${clusters.labels[index]}` }, `cluster ${clusters.labels[index]}`);
-const groupOf = index => clusters && element("span", {}, clusterLink(index), `, confidence ${confidence(index)}`);
+const groupOf = index => clusters && element("span", {}, clusterLink(index), ", ", element("span", { className: "whole" }, `confidence ${confidence(index)}`));
