@@ -8,7 +8,6 @@ import numpy as np
 from ssctv_cli.core.shots import cuts, dissolves
 from ssctv_cli.core.shots.fades import find_pauses
 from ssctv_cli.core.shots.scenes import key_frames, scene_labels
-from ssctv_cli.core.shots.views import brightness
 from ssctv_cli.core.types import Array
 from ssctv_cli.errors import InputError
 
@@ -85,9 +84,10 @@ def _in_chunks(measure: Callable[[Array], Array], frames: Array, used: Array, re
 
 
 def _change_and_contrast(frames: Array) -> Array:
-    """Each frame's mean difference from the one before, and the spread of its brightness."""
+    """Each frame's mean difference from the one before, and the spread of its colours."""
     change = np.abs(np.diff(frames, axis=0)).mean(axis=(1, 2, 3))
-    return np.c_[np.r_[1, change], brightness(frames).std(axis=(1, 2))]
+    planes = np.moveaxis(frames, 3, 1).reshape(len(frames), frames.shape[3], -1)
+    return np.c_[np.r_[1, change], np.sqrt(planes.var(axis=2).mean(axis=1))]
 
 
 def _without_repeats(change: Array) -> Array:

@@ -85,3 +85,16 @@ def test_a_scene_returns_after_the_camera_has_turned():
 def test_any_count_of_shots(count):
     found = find_shots(pans([12, 12]), count).starts
     assert len(set(found)) == count and (12 in found or count == 1)
+
+
+@pytest.mark.parametrize("speed", [0, 1, 3])
+@pytest.mark.parametrize("tints", [[(20, 0, -20), (-20, 0, 20)], [(0, 0, 0), (40, -20, -20)]])
+def test_a_cut_between_colours_of_equal_brightness(speed, tints):
+    frames = pan(40, 0, speed) // 2 + 64 + np.repeat(tints, 20, axis=0)[:, None, None]
+    assert starts(np.uint8(frames)) == [0, 20]
+
+
+def test_a_flash_or_drift_of_colour_is_no_cut():
+    tints = np.linspace((30, 0, -30), (-30, 0, 30), 40)
+    tints[20:22] = -40, 60, -20
+    assert starts(np.uint8(pan(40, 0) // 2 + 64 + tints[:, None, None])) == [0]
