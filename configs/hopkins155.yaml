@@ -1,5 +1,5 @@
 # One setting a method for all 155 sequences. Like the published ones, they were chosen on this
-# benchmark. `ssctv motion` uses them too.
+# benchmark. `ssctv motion` has the same built in.
 dataset: hopkins155
 n_clusters: [2, 3]
 spa: 0

@@ -8,14 +8,20 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import NamedTuple
 
 import av
 import numpy as np
+from scipy.optimize import minimize
 from threadpoolctl import threadpool_limits
 
 from parts import DATA, MIRROR, SSCTV, Row, measure, run_parts, unit
 from ssctv_cli import MotionClustering
 from ssctv_cli.core.metrics import clustering_error
+from ssctv_cli.core.motion.gaps import repair_tracks
+from ssctv_cli.core.motion.judge import WEIGHTS, log_odds
+from ssctv_cli.core.motion.pairs import FEWEST_POINTS
+from ssctv_cli.core.motion.segmentation import normalised, start_search
 from ssctv_cli.core.shots.splitting import find_shots
 from ssctv_cli.core.types import Array
 from ssctv_cli.datasets.sequences import load_sequences
@@ -23,6 +29,7 @@ from ssctv_cli.datasets.streets import street_tracks
 from ssctv_cli.inputs.frames import read_video_frames
 
 BIKES, BIKES_STARTS = MIRROR / "bikes.mp4", [0, 30, 76, 137, 187, 242]  # model-labelled
+RIDGE = 0.01
 LONG_FIT = """
 import sys, time
 from threadpoolctl import threadpool_limits
@@ -53,17 +60,89 @@ def alone(tracks: Array, labels: Array) -> tuple[Array, Array]:
     return tracks[is_kept], labels[is_kept]
 
 
-def counts() -> Iterator[Row]:
-    """How often the estimate is right, and the confidence of right and wrong tracks."""
+def labelled_sets(first_seed: int) -> dict[str, list[tuple[Array, Array]]]:
+    """Real clips, their largest motions alone, and streets rendered from this seed on."""
     hopkins, driving = clips("hopkins155"), clips("kt3dmoseg")
-    sets = {
+    return {
         "Hopkins 155": hopkins,
         "KT3DMoSeg": driving,
         "Hopkins 155, one motion": [alone(*clip) for clip in hopkins[::5]],
         "KT3DMoSeg, one motion": [alone(*clip) for clip in driving],
-        "streets": [street_tracks(1 + s % 4, s, 30, scattered=s >= 12) for s in range(24)],
+        "streets": [
+            street_tracks(1 + s % 4, first_seed + s, 30, scattered=s >= 12) for s in range(24)
+        ],
     }
-    for name, problems in sets.items():
+
+
+class Partition(NamedTuple):
+    """The best split of a clip into some number of groups."""
+
+    features: Array  # (pairs of groups, features)
+    groups: int
+
+
+Searched = tuple[int, list[Partition]]  # a clip's number of motions, and its partitions
+
+
+def partitions(tracks: Array, truth: Array) -> list[Partition]:
+    """Into 2, 3, ... groups, up to two more than there are motions."""
+    filled, seen = repair_tracks(normalised(tracks)[0])
+    most = len(set(truth)) + 2
+    search, found = start_search(filled, seen, most, 1000, quick=False), []
+    for count in range(2, most + 1):
+        search.explore(count)
+    for count in range(2, most + 1):
+        if np.bincount(labels := search.best(count)).min() >= FEWEST_POINTS:
+            pairs = search.judge.pair_features(labels)
+            found.append(Partition(np.array([*pairs.values()]), count))
+    return found
+
+
+def fitted_weights(sets: list[list[Searched]]) -> Array:
+    """Logistic regression: a partition's least distinct pair tells whether it has too many groups.
+
+    A set counts by the root of its number of clips.
+    """
+    cases = [(p, motions, len(each) ** -0.5) for each in sets for motions, ps in each for p in ps]
+    features = np.vstack([p.features for p, _, _ in cases])
+    starts = np.cumsum([0, *(len(p.features) for p, _, _ in cases[:-1])])
+    signs = np.array([1 if p.groups <= motions else -1 for p, motions, _ in cases])
+    shares = np.array([share for _, _, share in cases])
+
+    def loss(weights: Array) -> float:
+        odds = np.minimum.reduceat(log_odds(features * weights), starts)
+        return shares @ np.logaddexp(0, -signs * odds) / shares.mean() + RIDGE * weights @ weights
+
+    return minimize(loss, np.sign(WEIGHTS)).x
+
+
+def weights() -> Iterator[Row]:
+    """The judge's weights fitted afresh, and the share of clips that they count right.
+
+    The rows "without" a source score its sets by weights that were fitted to the other sources.
+    """
+    sets = {
+        name: [(len(set(truth)), partitions(tracks, truth)) for tracks, truth in problems]
+        for name, problems in labelled_sets(1000).items()
+    }
+    fits = {"in use": np.array(WEIGHTS), "fitted": fitted_weights(list(sets.values()))}
+    for source in ("Hopkins 155", "KT3DMoSeg", "streets"):
+        others = [each for name, each in sets.items() if not name.startswith(source)]
+        fits[f"without {source}"] = fitted_weights(others)
+    for fit, found in fits.items():
+        row: Row = {"weights": fit, "values": " ".join(f"{weight:.2f}" for weight in found)}
+        for name, each in sets.items():
+            counted = [
+                max((p.groups for p in ps if log_odds(p.features * found).min() > 0), default=1)
+                for _, ps in each
+            ]
+            row[name] = np.equal(counted, [motions for motions, _ in each]).mean()
+        yield row
+
+
+def counts() -> Iterator[Row]:
+    """How often the estimate is right, and the confidence of right and wrong tracks."""
+    for name, problems in labelled_sets(0).items():
         right, errors, confidence = np.zeros((3, len(problems)))
         for i, (tracks, truth) in enumerate(problems):
             model = MotionClustering().fit(tracks)
@@ -152,4 +231,4 @@ def shots() -> Iterator[Row]:
 
 if __name__ == "__main__":
     with threadpool_limits(1):
-        run_parts(Path("results/motion"), counts, cost, transitions, shots)
+        run_parts(Path("results/motion"), weights, counts, cost, transitions, shots)

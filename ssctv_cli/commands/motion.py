@@ -1,11 +1,18 @@
 """`ssctv motion`"""
 
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from ssctv_cli.commands import options
+from ssctv_cli.errors import InputError
+
+if TYPE_CHECKING:
+    from ssctv_cli.inputs.footage import Footage
+    from ssctv_cli.inputs.tracks import Tracks
+
+_MOST_TRACKS = 6000  # the longest of those that are followed through a video
 
 
 @click.command()
@@ -42,6 +49,7 @@ def motion(
     import numpy as np
 
     from ssctv_cli.commands.steps import fit_with_notes
+    from ssctv_cli.estimators.motion import check_tracks
     from ssctv_cli.files.output import staged_results
     from ssctv_cli.files.video import pyav
     from ssctv_cli.inputs.footage import open_footage
@@ -56,8 +64,9 @@ def motion(
         pyav()  # refuse now, and not after the work, if no video can be written
     names = [*FILES, "tracks.png", *(["tracks.csv", "motions.mp4"] if footage else [])]
     with staged_results(out, "motion", [source], names=names) as staging:
-        tracks = footage.tracks() if footage else read_tracks(source, mask_marks)
+        tracks = _followed(footage) if footage else read_tracks(source, mask_marks)
         n, frames, _ = tracks.points.shape
+        check_tracks(n, frames)
         verb, missing = "Followed" if footage else "Read", np.isnan(tracks.points).mean()
         click.echo(f"{verb} {n} points in {frames} frames; {missing:.1%} missing")
         known = unscored = None
@@ -88,15 +97,33 @@ def motion(
     click.echo("\n".join([*findings.lines(), f"Wrote {', '.join(names)} to {out}"]))
 
 
+def _followed(footage: "Footage") -> "Tracks":
+    """Points that were followed within each shot, in pixels of the full-size frames."""
+    from ssctv_cli.core.motion.tracking import track_points
+    from ssctv_cli.core.shots.splitting import find_shots
+    from ssctv_cli.inputs.frames import with_progress
+    from ssctv_cli.inputs.tracks import Tracks
+
+    starts = find_shots(thumbnails := footage.thumbnails(), None).starts
+    points = track_points(with_progress(footage.frames(), len(thumbnails)), starts, _MOST_TRACKS)
+    if not len(points):
+        raise InputError(f"{footage.path} shows no corners that can be followed between frames")
+    notes = list(footage.notes)
+    if len(starts) > 1:
+        notes.append(
+            f"{len(starts)} shots start at frames {', '.join(map(str, starts))}. Each was grouped "
+            "alone, so a label other than the background's may mean another object in each"
+        )
+    return Tracks(list(map(str, range(len(points)))), footage.at_full_size(points), None, notes)
+
+
 def _model(method: str, k: int | None, seed: int, points: Any) -> tuple[Any, list[str]]:
     """The method with its settings for tracks, and a note if `motion` had to count for it."""
+    from ssctv_cli.estimators.motion import TRACK_SETTINGS
     from ssctv_cli.estimators.registry import make_builtin
 
     if method == "motion":
         return make_builtin(method, k, seed), []
-    from ssctv_cli.experiments.config import config_path, load_config
-
     count = k or make_builtin("motion", None, seed).fit(points).n_clusters_
     notes = [] if k else [f"Estimated k = {count}, as the method `motion` does"]
-    settings = load_config(config_path("hopkins155")).settings.get(method, {})
-    return make_builtin(method, count, seed, **settings), notes
+    return make_builtin(method, count, seed, **TRACK_SETTINGS[method]), notes

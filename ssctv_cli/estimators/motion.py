@@ -11,11 +11,30 @@ from ssctv_cli.core.motion.gaps import placeholders
 from ssctv_cli.core.motion.segmentation import background_label, segment_motions
 from ssctv_cli.core.types import Array, Expression, Shape
 from ssctv_cli.errors import InputError
-from ssctv_cli.estimators.base import SubspaceClustering
+from ssctv_cli.estimators.base import MAX_DENSE_SAMPLES, SubspaceClustering
 from ssctv_cli.estimators.checks import warn
 from ssctv_cli.estimators.reading import read_samples
 
 MAX_FRAMES = 2000
+# How the general methods are applied to tracks, whose motions lie in affine subspaces.
+TRACK_SETTINGS: dict[str, dict[str, Any]] = {
+    "ssc": {"affine": True, "alpha": 800, "link_mass": 0.7, "fill": "observed"},
+    "lrsc": {"affine": True, "error": "none", "tau": 200},
+}
+
+
+def check_tracks(n_tracks: int, n_frames: int) -> None:
+    """Refuse more than any method for tracks takes."""
+    if n_tracks > MAX_DENSE_SAMPLES:
+        raise InputError(
+            f"there are {n_tracks:,} tracks, and at most {MAX_DENSE_SAMPLES:,} can be grouped; "
+            "keep the longest ones"
+        )
+    if n_frames > MAX_FRAMES:
+        raise InputError(
+            f"the tracks have {n_frames:,} frames, and at most {MAX_FRAMES:,} can be taken; "
+            "split the clip, or keep every few frames"
+        )
 
 
 @dataclass(kw_only=True)
@@ -43,11 +62,11 @@ class MotionClustering(SubspaceClustering):
     def fit(self, X: Any, y: None = None) -> Self:  # type: ignore[override]
         """Group the tracks `X`, and fill their gaps."""
         rows, given, _ = read_samples(self, X, None, reset=True)
-        if rows.shape[1] % 2 or given[2:] not in ((), (2,)) or rows.shape[1] > 2 * MAX_FRAMES:
+        if rows.shape[1] % 2 or given[2:] not in ((), (2,)):
             raise InputError(
-                f"expected tracks with an x and a y in each of at most {MAX_FRAMES:,} frames, "
-                f"not {rows.shape[1]} feature(s)"
+                f"expected tracks with an x and a y in each frame, not {rows.shape[1]} feature(s)"
             )
+        check_tracks(len(rows), rows.shape[1] // 2)
         tracks = rows.reshape(len(rows), -1, 2)
         if (unreal := placeholders(tracks)).sum() > 1:
             warn(f"{unreal.sum():,} positions at {tracks[unreal][0].tolist()} were taken for gaps")

@@ -9,20 +9,15 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from ssctv_cli.core.motion.tracking import track_points
 from ssctv_cli.core.shots.small_frames import SMALL_PIXELS, size_within
-from ssctv_cli.core.shots.splitting import find_shots
 from ssctv_cli.core.types import Array
 from ssctv_cli.core.wild import wild_values
 from ssctv_cli.errors import InputError
 from ssctv_cli.files.video import USUAL_RATE, is_video, open_video
-from ssctv_cli.inputs.frames import with_progress
 from ssctv_cli.inputs.pages import open_pages
-from ssctv_cli.inputs.tracks import Tracks
 
 MAX_FRAMES = 1000
 _PIXELS = 500_000  # larger frames are shrunk to this
-_MOST_TRACKS = 6000
 
 
 @dataclass(frozen=True)
@@ -36,22 +31,16 @@ class Footage:
     rate: Fraction
     notes: list[str]
 
-    def tracks(self) -> Tracks:
-        """Points that were followed within each shot, in pixels of the full-size frames."""
+    def thumbnails(self) -> Array:
+        """All frames, at the size at which shots are sought."""
         small = size_within(*self.size, SMALL_PIXELS)
         thumbnails = [_resized(frame, small) for frame in islice(self.frames(), MAX_FRAMES + 1)]
         _check_length(self.path, len(thumbnails))
-        starts = find_shots(np.array(thumbnails), None).starts
-        grey = (cv2.cvtColor(frame, cv2.COLOR_RGB2GRAY) for frame in self.frames())
-        points = track_points(with_progress(grey, len(thumbnails)), starts, _MOST_TRACKS)
-        if not len(points):
-            raise InputError(f"{self.path} shows no corners that can be followed between frames")
-        notes = [
-            f"{len(starts)} shots start at frames {', '.join(map(str, starts))}. Each was grouped "
-            "alone, so a label other than the background's may mean another object in each"
-        ] * (len(starts) > 1)
-        points = _rescaled(points, self.size, self.full_size)
-        return Tracks([str(row) for row in range(len(points))], points, None, self.notes + notes)
+        return np.array(thumbnails)
+
+    def at_full_size(self, points: Array) -> Array:
+        """Positions in `frames()` as full-size positions."""
+        return _rescaled(points, self.size, self.full_size)
 
     def on_frames(self, points: Array) -> Array:
         """Full-size positions as positions in `frames()`."""

@@ -84,3 +84,11 @@ def test_videos_that_cannot_be_followed(ssctv, tmp_path, length, cause):
 def test_bad_tracks(ssctv, table, cause):
     table.to_csv("in.csv", index=False)
     assert_refused(ssctv("motion", "in.csv", "--out", "out"), cause)
+
+
+@pytest.mark.parametrize(
+    ("shape", "words"), [((8001, 5), "8,001 tracks"), ((20, 2001), "2,001 frames")]
+)
+def test_limits_are_stated_in_tracks_and_frames(ssctv, tmp_path, shape, words):
+    np.save(tmp_path / "t.npy", np.random.default_rng(0).random((*shape, 2)))
+    assert words in ssctv("motion", tmp_path / "t.npy", "--out", tmp_path / "out").output

@@ -11,6 +11,7 @@ from ssctv_cli.core.shots.splitting import find_shots
 from ssctv_cli.datasets.catalog import load_images
 from ssctv_cli.datasets.damage import Damage
 from ssctv_cli.datasets.sequences import load_sequences
+from ssctv_cli.estimators.motion import TRACK_SETTINGS
 from ssctv_cli.estimators.registry import make_builtin
 from ssctv_cli.experiments.config import config_path, load_config
 from ssctv_cli.inputs.frames import read_video_frames
@@ -39,6 +40,7 @@ def test_motions_and_their_number(real_data, dataset, step, most):
 @pytest.mark.parametrize("method", ["ssc", "lrsc"])
 def test_the_baselines_on_hopkins(real_data, method):
     settings = load_config(config_path("hopkins155")).settings[method]
+    assert settings == TRACK_SETTINGS[method]  # the figures are those of `ssctv motion`
     errors = [
         clustering_error(
             truth, make_builtin(method, count, 0, **settings).fit_predict(x.reshape(len(x), -1))

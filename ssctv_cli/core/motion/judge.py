@@ -1,7 +1,6 @@
 """How good a partition of the tracks is, and whether its groups are different motions.
 
-The weights were fitted to Hopkins 155, KT3DMoSeg and rendered scenes together; those of the log
-odds by logistic regression.
+The weights were chosen on Hopkins 155, KT3DMoSeg and rendered scenes together.
 """
 
 from itertools import combinations
@@ -19,6 +18,11 @@ _JOINT_CUT, _SUBSPACE_CUT, _SEPARATION = 0.28, 0.06, 0.28  # the weights in `cos
 _CLEAN_CUT = 0.002  # a share of the links under which a cut gets no better
 _CLEAR = 2.5  # an excess of misfit past which two motions get no more different
 _SMALLNESS = 2  # a group of m tracks costs this over m, since a few bad tracks make a clean cut
+# The weights of `pair_features` in two log odds that a pair of groups moves differently: one for
+# any scene, and one for a background without depth. They come from a logistic regression;
+# `make motion-study PARTS=weights` repeats it on today's partitions, and compares the two.
+WEIGHTS = (-12.8, 9.5, 2.9, -3.2, 1.85, 2.3, -5.8, 3.7, -4.8)
+_IN_DEPTH = 6  # how many belong to the first
 
 
 class Judge:
@@ -59,24 +63,27 @@ class Judge:
             self._known[key] = self._distinctness(labels)
         return self._known[key]
 
-    def _distinctness(self, labels: Array) -> Array:
-        sizes, groups = np.bincount(labels), np.eye(labels.max() + 1, dtype=bool)[labels].T
+    def pair_features(self, labels: Array) -> dict[tuple[int, int], list[float]]:
+        """For each two groups, the smaller first, the measures of how differently they move."""
+        groups = np.eye(labels.max() + 1, dtype=bool)[labels].T
         own = self.misfits(labels)[np.arange(len(labels)), labels]
         parallax = [np.log(self._rigidity.parallax(group) + _EXACT) for group in groups]
-        odds = np.full((len(sizes), len(sizes)), np.inf)
-        for a, b in combinations(np.argsort(sizes, kind="stable"), 2):
+        features = {}
+        for a, b in combinations(np.argsort(np.bincount(labels), kind="stable"), 2):
             small, large = groups[a], groups[b]
-            odds[a, b] = odds[b, a] = np.fmax(
-                self._odds_in_depth(small, large, own),
-                _odds_on_flat(
-                    parallax[a][small], parallax[b][small], parallax[b][large], own[large]
-                ),
-            )
-        # So few tracks are more often stray ones, as at the edge of an object, than a motion.
-        return np.minimum(odds.min(axis=1), np.where(sizes < FEWEST_POINTS, -1, np.inf))
+            flat = _on_flat(parallax[a][small], parallax[b][small], parallax[b][large], own[large])
+            features[a, b] = self._in_depth(small, large, own) + flat
+        return features
 
-    def _odds_in_depth(self, small: Array, large: Array, own: Array) -> float:
-        """The log odds that two groups differ, in a scene of any depth. `own` holds the misfits."""
+    def _distinctness(self, labels: Array) -> Array:
+        # So few tracks are more often stray ones, as at the edge of an object, than a motion.
+        odds = np.where(np.bincount(labels) < FEWEST_POINTS, -1, np.inf)
+        for pair, features in self.pair_features(labels).items():
+            odds[[*pair]] = np.minimum(odds[[*pair]], log_odds(np.multiply(features, WEIGHTS)))
+        return odds
+
+    def _in_depth(self, small: Array, large: Array, own: Array) -> list[float]:
+        """The measures for a scene of any depth. `own` holds the misfits."""
         merged = self._misfit(small | large)
         # One motion for both fits worse: on the whole, and than the larger group fits its own.
         gain = (merged - own)[small | large].sum() / len(own)
@@ -87,11 +94,16 @@ class Judge:
         # The smaller is dense in the picture, as an object is and half a landscape is not.
         extent = self._places[small].std(axis=0).sum() / (self._places.std(axis=0).sum() + 1e-9)
         density = np.log(small.mean() / (extent + 0.02) ** 2)
-        return -12.8 + 9.5 * gain + 2.9 * excess - 3.2 * joint + 1.85 * subspace + 2.3 * density
+        return [1, gain, excess, joint, subspace, density]
 
     def _misfit(self, group: Array) -> Array:
         misfit = np.log(self._rigidity.errors(group) + _EXACT)
         return np.where(np.isnan(misfit), self._untested, misfit)
+
+
+def log_odds(terms: Array) -> Array:
+    """The larger of the two log odds, from weighted features along the last axis."""
+    return np.fmax(terms[..., :_IN_DEPTH].sum(axis=-1), terms[..., _IN_DEPTH:].sum(axis=-1))
 
 
 def _log_cut(graph: Array, labels: Array) -> float:
@@ -99,15 +111,15 @@ def _log_cut(graph: Array, labels: Array) -> float:
     return np.log(max(1 - np.trace(links) / links.sum(), 0) + _CLEAN_CUT)
 
 
-def _odds_on_flat(small_alone: Array, small: Array, large: Array, misfit: Array) -> float:
-    """The log odds that a small group moves over a large one that shows no depth.
+def _on_flat(small_alone: Array, small: Array, large: Array, misfit: Array) -> list[float]:
+    """The measures for a small group that moves over a large one that shows no depth.
 
     Before a fixed or turning camera, whatever slides fits the background's epipolar geometry, but
     not its homography. `small` and `large` are log parallaxes under the large group's homography.
     """
     jump = np.clip(_mean(small) - max(_mean(large), _mean(small_alone)), 0, 4)
     depth = _mean(large - misfit)
-    return -5.8 + 3.7 * jump - 4.8 * depth
+    return [1, jump, depth]
 
 
 def _leak(graph: Array, first: Array, second: Array) -> float:

@@ -31,7 +31,7 @@ class Search:
 
     def __init__(self, graphs: Graphs, judge: Judge, most: int) -> None:
         n = len(graphs.joint)
-        self._judge = judge
+        self.judge, self.graph = judge, graphs.joint
         self._neighbours = graphs.local / graphs.local.sum(axis=1)[:, None]
         self._costs: dict[int, dict[bytes, float]] = defaultdict(dict)
         self._proposals: dict[int, list[Array]] = defaultdict(list)
@@ -72,7 +72,7 @@ class Search:
     def _split(self, count: int) -> None:
         """Add a group to the best partition into `count`: a piece, or the worst of a group."""
         labels = self.best(count)
-        misfit = self._judge.misfits(labels)[np.arange(len(labels)), labels]
+        misfit = self.judge.misfits(labels)[np.arange(len(labels)), labels]
         misfit = self._neighbours @ misfit
         parts = [self._pieces == piece for piece in range(self._pieces.max() + 1)]
         for group in (labels == k for k in range(labels.max() + 1)):
@@ -93,12 +93,12 @@ class Search:
         """The judge's verdict, which is kept."""
         costs, key = self._costs[labels.max() + 1], labels.astype(np.int64).tobytes()
         if key not in costs:
-            costs[key] = self._judge.cost(labels)
+            costs[key] = self.judge.cost(labels)
         return costs[key]
 
     def _regrets(self, labels: Array) -> Array:
         """How much worse each group's motion fits a track and its neighbours than the best does."""
-        misfits = self._judge.misfits(labels)
+        misfits = self.judge.misfits(labels)
         regrets = np.minimum(misfits - misfits.min(axis=1, keepdims=True), _OUTLIER)
         return (regrets + self._neighbours @ regrets) / 2
 

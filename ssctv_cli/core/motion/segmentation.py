@@ -17,7 +17,7 @@ from scipy.special import expit
 from ssctv_cli.core.graphs.links import indicators, largest, margins
 from ssctv_cli.core.motion.affinities import self_expression
 from ssctv_cli.core.motion.gaps import held, is_seen, repair_tracks
-from ssctv_cli.core.motion.graphs import Graphs, build_graphs
+from ssctv_cli.core.motion.graphs import build_graphs
 from ssctv_cli.core.motion.judge import Judge
 from ssctv_cli.core.motion.pairs import FEWEST_POINTS, frame_pairs, thinned
 from ssctv_cli.core.motion.rigidity import Rigidity
@@ -61,10 +61,8 @@ def segment_motions(tracks: Array, count: int | None, seed: int) -> Motions:
     Stretches of time that no track joins, such as the shots of a video, are grouped one by one.
     Their backgrounds share a label, and their other labels are used again.
     """
-    centre = np.nanmean(tracks.reshape(-1, 2), axis=0, dtype=float)
-    extent = np.nanquantile(np.abs(tracks - centre), 0.99) or 1
-    n, scaled = len(tracks), (tracks - centre) / extent
-    filled = held(scaled)
+    scaled, centre, extent = normalised(tracks)
+    n, filled = len(tracks), held(scaled)
     labels, confidence = np.zeros(n, int), np.zeros(n)
     graph = np.full((n, n), 1e-12, np.float32)  # not 0, since two shots are no fault of the graph
     scores: dict[int, float] = {}
@@ -78,6 +76,13 @@ def segment_motions(tracks: Array, count: int | None, seed: int) -> Motions:
         confidence[rows], graph[np.ix_(rows, rows)] = groups.confidence, groups.graph
     restored = filled * extent + centre
     return Motions(labels, confidence, scores, restored, self_expression(filled), graph)
+
+
+def normalised(tracks: Array) -> tuple[Array, Array, float]:
+    """The tracks within about -1 to 1, and the centre and extent that take them back."""
+    centre = np.nanmean(tracks.reshape(-1, 2), axis=0, dtype=float)
+    extent = float(np.nanquantile(np.abs(tracks - centre), 0.99)) or 1
+    return (tracks - centre) / extent, centre, extent
 
 
 def stretches(seen: Array, fewest: int) -> list[tuple[Array, slice]]:
@@ -120,49 +125,53 @@ def background_label(tracks: Array, labels: Array) -> int:
     return int(np.argmax([group.var(axis=0).sum() if len(group) else 0 for group in groups]))
 
 
+def start_search(filled: Array, seen: Array, most: int, seed: int, *, quick: bool) -> Search:
+    """A search for up to `most` motions. A `quick` one rests on fewer frames and models."""
+    pairs, rigid_pairs = (frame_pairs(filled, seen, b) for b in (_GRAPH_BASELINE, _RIGID_BASELINE))
+    if quick:
+        pairs, rigid_pairs = thinned(pairs), thinned(rigid_pairs)
+    graphs = build_graphs(filled, seen, pairs, _QUICK_MODELS if quick else _MODELS, seed)
+    judge = Judge(graphs, Rigidity(len(seen), rigid_pairs), _places(filled, seen))
+    return Search(graphs, judge, most)
+
+
 def _group_leaders(filled: Array, seen: Array, count: int | None, seed: int) -> _Groups:
     """Search, unless a quick look already finds `count` groups beyond doubt."""
-    n, pairs = len(seen), frame_pairs(filled, seen, _GRAPH_BASELINE)
-    places = _places(filled, seen)
-    rigid_pairs = frame_pairs(filled, seen, _RIGID_BASELINE)
     if count:
-        graphs = build_graphs(filled, seen, thinned(pairs), _QUICK_MODELS, seed)
-        judge = Judge(graphs, Rigidity(n, thinned(rigid_pairs)), places)
-        search = Search(graphs, judge, count)
+        search = start_search(filled, seen, count, seed, quick=True)
         search.glance(count)
-        odds = judge.distinctness(labels := search.best(count))
+        odds = search.judge.distinctness(labels := search.best(count))
         if len(odds) == count and odds.min() > _SURE:
-            return _Groups(labels, _confidence(graphs, labels, odds), {}, graphs.joint)
+            return _Groups(labels, _confidence(search.graph, labels, odds), {}, search.graph)
 
-    graphs = build_graphs(filled, seen, pairs, _MODELS, seed)
-    judge = Judge(graphs, Rigidity(n, rigid_pairs), places)
+    n = len(seen)
     most = min(count + 1, n) if count else min(MOST_MOTIONS, max(n // FEWEST_POINTS, 1))
-    search = Search(graphs, judge, most)
+    search = start_search(filled, seen, most, seed, quick=False)
     if count:
         for k in range(2, most + 1):
             search.explore(k)
-    scores = {} if count else _count_scores(search, judge, most)
+    scores = {} if count else _count_scores(search, most)
     labels = search.best(count or max(scores, key=scores.__getitem__))
     # If a finer partition came close, any of the groups may be two.
     finer = max((score for k, score in scores.items() if k > labels.max() + 1), default=-np.inf)
-    odds = np.minimum(judge.distinctness(labels), -finer)
-    return _Groups(labels, _confidence(graphs, labels, odds), scores, graphs.joint)
+    odds = np.minimum(search.judge.distinctness(labels), -finer)
+    return _Groups(labels, _confidence(search.graph, labels, odds), scores, search.graph)
 
 
-def _count_scores(search: Search, judge: Judge, most: int) -> dict[int, float]:
+def _count_scores(search: Search, most: int) -> dict[int, float]:
     """For each count, the log odds that its groups are all distinct and those of no larger one."""
     odds = {1: _CERTAIN}
     for count in range(2, most + 1):
         search.explore(count)
-        odds |= {k: judge.distinctness(search.best(k)).min() for k in range(2, count + 1)}
+        odds |= {k: search.judge.distinctness(search.best(k)).min() for k in range(2, count + 1)}
         if count >= max(k for k in odds if odds[k] > 0) + _PATIENCE:
             break
     return {k: float(min([odds[k], _CERTAIN, *(-odds[j] for j in odds if j > k)])) for k in odds}
 
 
-def _confidence(graphs: Graphs, labels: Array, odds: Array) -> Array:
+def _confidence(graph: Array, labels: Array, odds: Array) -> Array:
     """The lead of a track's group among its links, times the chance that the group is a motion."""
-    return margins(graphs.joint @ indicators(labels), labels) * expit(odds / _CAUTION)[labels]
+    return margins(graph @ indicators(labels), labels) * expit(odds / _CAUTION)[labels]
 
 
 def _places(tracks: Array, seen: Array) -> Array:

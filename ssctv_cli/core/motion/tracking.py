@@ -18,7 +18,7 @@ _SHORTEST = 8  # frames
 
 
 def track_points(frames: Iterable[Array], cuts: Container[int], most: int) -> Array:
-    """The longest `most` tracks through grey uint8 frames, as (points, frames, 2) with NaN gaps.
+    """The longest `most` tracks through RGB uint8 frames, as (points, frames, 2) with NaN gaps.
 
     A track ends at a cut, or when it cannot be followed back, or when its patch has changed, as it
     does where one object covers another. New corners take the place of those that are lost.
@@ -27,7 +27,8 @@ def track_points(frames: Iterable[Array], cuts: Container[int], most: int) -> Ar
     looks = np.zeros((0, _PATCH**2), np.float32)
     history: list[tuple[Array, Array]] = []
     count, age, previous = 0, 0, np.zeros((0, 0), np.uint8)
-    for number, frame in enumerate(frames):
+    for number, colours in enumerate(frames):
+        frame = cv2.cvtColor(colours, cv2.COLOR_RGB2GRAY)
         kept = np.zeros(len(points), bool)
         if len(points) and number not in cuts:
             points, kept = _followed(previous, frame, points)
