@@ -10,6 +10,7 @@ import numpy as np
 from ssctv_cli.core.graphs.neighbours import nearest
 from ssctv_cli.core.rows import unit_rows
 from ssctv_cli.core.subspaces import inverse_root
+from ssctv_cli.core.threads import in_threads
 from ssctv_cli.core.types import Array
 
 _ROUNDS = 4  # later ones change little
@@ -36,8 +37,11 @@ def learned_metric(points: Array, neighbours: Array) -> Array:
 
 
 def _fade(points: Array, neighbours: Array) -> Array:
-    steps = (points - points[each] for each in neighbours.T)
-    return _whitening(np.sum([step.T @ step for step in steps], axis=0), _FADING)
+    def scatter(others: Array) -> Array:
+        steps = points - points[others]
+        return steps.T @ steps
+
+    return _whitening(np.sum(in_threads(scatter, neighbours.T), axis=0), _FADING)
 
 
 def _whitening(scatter: Array, strength: float) -> Array:

@@ -10,6 +10,7 @@ import numpy as np
 from ssctv_cli.core.filters import contrast, pooled
 from ssctv_cli.core.jit import kernel
 from ssctv_cli.core.rows import unit_rows
+from ssctv_cli.core.threads import in_threads
 from ssctv_cli.core.types import Array, Shape
 
 _COARSE, _FINE = 10, 16  # cells a side; fewer forgive more distortion, and tell less apart
@@ -44,12 +45,12 @@ def features(view: str, samples: Array, shape: Shape | None) -> Array:
     """The samples in a view, as rows of unit length. Plain vectors are their own only view."""
     if shape is None:
         return unit_rows(samples)
-    chunks = []
-    for start in range(0, len(samples), _CHUNK):
+
+    def of_chunk(start: int) -> Array:
         rows = samples[start : start + _CHUNK]
-        images = VIEWS[view](rows.reshape(len(rows), -1, *shape))
-        chunks.append(unit_rows(images.reshape(len(rows), -1)))
-    return np.concatenate(chunks)
+        return unit_rows(VIEWS[view](rows.reshape(len(rows), -1, *shape)).reshape(len(rows), -1))
+
+    return np.concatenate(in_threads(of_chunk, range(0, len(samples), _CHUNK)))
 
 
 def _edges(images: Array) -> Array:

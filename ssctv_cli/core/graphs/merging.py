@@ -18,13 +18,16 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from ssctv_cli.core.jit import kernel
+from ssctv_cli.core.threads import in_threads
 from ssctv_cli.core.types import Array
 
 # The share of the clusters that a round of merging leaves. Nearer to 1 is slower and more careful.
 _STRIDE, _STEP = 0.7, 0.9
 _PIECE = 4  # samples in a piece, and pieces in a cluster at least; larger pieces mix classes
 _REVISIT = 4  # rounds between those whose clusters may move again at the end
-_JUMP = 0.1  # a round ends where merging gets this much dearer, so that no natural count is skipped
+_JUMP = (
+    0.1  # a round ends where merging gets this much costlier, so that no natural count is skipped
+)
 _SWEEPS = 10  # over the samples after each round, at most
 _TRACE = 1e-300  # even a link of no weight leaves this, so that a sum of 0 means "not met yet"
 
@@ -82,12 +85,13 @@ def partitions(links: Links, count: int, powers: tuple[float, ...]) -> list[Arra
     fewest = max(_PIECE * count, len(pieces) // _PIECE)
     pieces = [pieces, *coarsenings(links, fewest, powers[0], finely_below=0)][-1]
     small = _contracted(links, pieces)
-    first = [cut(pieces, small, power) for power in powers]
+    first = in_threads(partial(cut, pieces, small), powers)
     agreed = _common_pieces(first)
     if agreed.max() == first[0].max():  # they are all the same
         return first
     small = _contracted(links, agreed)
-    return [max([*first, cut(agreed, small, p)], key=partial(association, power=p)) for p in powers]
+    second = zip(in_threads(partial(cut, agreed, small), powers), powers, strict=True)
+    return [max([*first, labels], key=partial(association, power=p)) for labels, p in second]
 
 
 def _coarsest(links: Links, count: int, power: float) -> Array:

@@ -7,6 +7,7 @@ import numpy as np
 from ssctv_cli.core.graphs.links import largest
 from ssctv_cli.core.rows import unit_rows
 from ssctv_cli.core.subspaces import principal_axes
+from ssctv_cli.core.threads import in_threads
 from ssctv_cli.core.types import Array
 
 _CANDIDATES = 3000  # a query meets this many atoms; up to this many, the search is exact
@@ -35,7 +36,9 @@ def nearest(
     count = min(count, len(atoms) - same)
     columns = np.zeros((len(queries), count), np.int32)
     cosines = np.zeros((len(queries), count), np.float32)
-    for rows, candidates in _blocks(guides, atoms, same, mirrored):
+
+    def search(part: tuple[Array, Array]) -> None:
+        rows, candidates = part
         block = queries[rows]
         pool = atoms if len(candidates) == len(atoms) else atoms[candidates]
         holes = np.isnan(block)
@@ -54,6 +57,8 @@ def nearest(
             scores[among, own[among]] = -1e9
         best, cosines[rows] = largest(scores, count)
         columns[rows] = candidates[best]
+
+    in_threads(search, _blocks(guides, atoms, same, mirrored))
     return columns, cosines
 
 

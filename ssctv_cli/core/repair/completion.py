@@ -21,6 +21,7 @@ from ssctv_cli.core.repair.pyramid import shrink
 from ssctv_cli.core.rows import observed_norms, unit_rows
 from ssctv_cli.core.solvers import windows
 from ssctv_cli.core.solvers.ridge import combine, local_ridge
+from ssctv_cli.core.threads import in_threads
 from ssctv_cli.core.types import Array, Shape
 
 _NEIGHBOURS = 32
@@ -53,7 +54,7 @@ class _Targets:
         """Parts of the images: which they are, and in cells, their weighted values and weights."""
         step = _PART_VALUES // self.samples.shape[1] + 1
         parts = [slice(first, first + step) for first in range(0, len(self.samples), step)]
-        return [(part, *self._weighted(self.samples[part])) for part in parts]
+        return in_threads(lambda part: (part, *self._weighted(self.samples[part])), parts)
 
     def _weighted(self, samples: Array) -> tuple[Array, Array]:
         assert self.shape
@@ -110,7 +111,9 @@ class Donors:
         layout, pixels = cells(self.shape, self.atoms.shape[1]), self.shape[0] * self.shape[1]
         atoms = laid_out(self.atoms, layout.bordered)
         predictions = np.empty(targets.samples.shape, np.float32)
-        for part, values, weights in targets.weighted:
+
+        def fit(weighted: tuple[slice, Array, Array]) -> None:
+            part, values, weights = weighted
             given, donors = (values, weights, atoms), columns[part, : turn.shifted or turn.donors]
             starts = len(layout.bordered) * donors.astype(np.intp)
             if turn.shifted:
@@ -123,6 +126,8 @@ class Donors:
             ridges = _RIDGE / pixels * (1 + donors.shape[1] / 32) / np.sqrt(self.observed[donors])
             fits = windows.fit_moved(*given, starts, layout.slots, ridges, layout.blending)
             predictions[part] = fits.reshape(len(donors), -1).take(layout.places, axis=1)
+
+        in_threads(fit, targets.weighted)
         return predictions
 
 
