@@ -8,28 +8,33 @@ _ENOUGH = 400  # members to count dimensions in; the time grows with the cube of
 
 
 def subspace_dimension(members: Array) -> int:
-    """The dimension that `members` span, up to noise.
+    """The dimension of the probabilistic PCA of complete `members` with the highest evidence.
 
-    Exactly low-rank data gives its rank. Otherwise it counts the singular values above
-    Gavish and Donoho's (2014) threshold for white noise of unknown level.
+    This is the model of `core.mixture`, whose variational fit has a closed form for one cluster
+    without holes (Nakajima, Sugiyama, Babacan and Tomioka 2013), given the noise.
     """
     if min(members.shape) > _ENOUGH:
         members = members[np.random.default_rng(0).permutation(len(members))[:_ENOUGH]]
-    squares = np.linalg.eigvalsh(_smaller_gram(members / (np.abs(members).max() or 1)))
-    spread = np.sqrt(squares[_above_rounding(squares)])
-    rank = len(spread)
-    if rank and (rank == min(members.shape) or spread[-1] < 1e-2 * spread[0]):
-        aspect = min(members.shape) / max(members.shape)
-        noise = np.polyval([0.56, -0.95, 1.82, 1.43], aspect) * np.median(spread)
-        rank = max(int((spread > noise).sum()), 1)
-    return rank
+    members = members[:, members.any(axis=0)]  # a column of zeros is not even noise
+    if not members.size:
+        return 0
+    squares = np.linalg.eigvalsh(_smaller_gram(members / np.abs(members).max()))
+    aspect = min(members.shape) / max(members.shape)
+    # For each noise level, down to float32's rounding: each direction's variance over it.
+    ratios = squares.clip(1e-13 * squares[-1]) / np.geomspace(1e-13, 1, 300)[:, None] / squares[-1]
+    least = 2.5129 * np.sqrt(aspect)  # the signal at which a direction starts to pay its cost
+    is_kept = ratios > (1 + least) * (1 + aspect / least)
+    excess = np.where(is_kept, ratios - 1 - aspect, 2)
+    signals = (excess + np.sqrt(excess**2 - 4 * aspect)) / 2
+    savings = signals - np.log1p(signals) - aspect * np.log1p(signals / aspect)
+    free_energy = np.sum(ratios - np.log(ratios) - is_kept * savings, axis=1)
+    return max(int(is_kept[free_energy.argmin()].sum()), 1)
 
 
 def subspace_basis(members: Array) -> Array:
     """Orthonormal rows that span `members`, up to noise."""
-    return left_singular(members.T / (np.abs(members).max() or 1))[0][
-        :, : subspace_dimension(members)
-    ].T
+    axes = left_singular(members.T / (np.abs(members).max() or 1))[0]
+    return axes[:, : subspace_dimension(members)].T
 
 
 def left_singular(samples: Array) -> tuple[Array, Array]:

@@ -87,6 +87,13 @@ class AutoPipeline(Pipeline):
         self.graph_scores_ = choice.scores
         return Expression(choice.space.representation(), filled), choice.cut
 
+    def _fitted_bases(self) -> list[Array] | None:
+        choice = getattr(self, "_choice", None)
+        if not (isinstance(choice, VectorChoice) and (bases := choice.bases())):
+            return None
+        first = np.unique(self.labels_[self._originals], return_index=True)[1]
+        return [bases[k] for k in choice.cut.labels[first]]
+
     def _single(self, sample: Array, shape: Shape | None) -> tuple[Expression, Cut]:
         self._choice, self.view_, self.graph_, self.graph_scores_ = None, "pixels", "plain", {}
         return super()._single(sample, shape)

@@ -11,7 +11,8 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import check_is_fitted
 
-from ssctv_cli.core.auto.choice import estimate_count
+from ssctv_cli.core.auto.choice import count_images
+from ssctv_cli.core.auto.vectors import VectorChoice
 from ssctv_cli.core.graphs.spectral import Cut, cut_graph
 from ssctv_cli.core.types import Array, Expression, Matrix, Shape
 from ssctv_cli.errors import InputError
@@ -20,6 +21,11 @@ from ssctv_cli.estimators.pipeline import Pipeline
 from ssctv_cli.estimators.reading import read_samples
 
 MAX_DENSE_SAMPLES = 8000
+
+
+def estimate_count(samples: Array, shape: Shape | None) -> dict[int, float]:
+    """SSC-Auto's likeliest numbers of clusters, best first, for the other methods to use."""
+    return count_images(samples, shape) if shape else VectorChoice(samples, None).cut.scores
 
 
 class SubspaceClustering(ClusterMixin, BaseEstimator, Pipeline):

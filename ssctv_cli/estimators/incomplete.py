@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 
-from ssctv_cli.core.auto.choice import estimate_count
 from ssctv_cli.core.graphs.links import indicators, strongest_links
 from ssctv_cli.core.graphs.spectral import by_first_appearance, cut_graph
 from ssctv_cli.core.rows import observed_norms, unit_rows
@@ -14,7 +13,7 @@ from ssctv_cli.core.solvers.rpca import nuclear_norm_completion
 from ssctv_cli.core.solvers.ssc import solve_ssc
 from ssctv_cli.core.solvers.vmc import variety_completion
 from ssctv_cli.core.types import Array, Expression, Matrix, Shape
-from ssctv_cli.estimators.base import SubspaceClustering
+from ssctv_cli.estimators.base import SubspaceClustering, estimate_count
 from ssctv_cli.estimators.checks import check_integer, check_positive
 
 _SSC_ITERATIONS, _SSC_TOLERANCE = 133, 2e-4  # as in `SSC`

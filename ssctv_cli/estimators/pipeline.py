@@ -121,23 +121,26 @@ class Pipeline:
         """The input, with its holes filled."""
         return self._filled.reshape(self.holes_.shape)
 
-    def _members(self) -> Iterator[Array]:
-        filled = self._filled if self._filled.size == self.holes_.size else self.restored_
-        rows, labels = (
-            filled.reshape(len(filled), -1)[self._originals],
-            self.labels_[self._originals],
-        )
-        return (rows[labels == k] for k in range(self.n_clusters_))
-
     @property
     def subspace_bases_(self) -> list[Array]:
-        """For each cluster, orthonormal rows that span its restored samples."""
-        return [subspace_basis(members) for members in self._members()]
+        """For each cluster, orthonormal rows that span it, up to noise."""
+        return self._fitted_bases() or [subspace_basis(members) for members in self._members()]
 
     @property
     def subspace_dims_(self) -> Array:
-        """The dimension of each cluster's subspace."""
+        """The number of rows in each of those bases, which is found far sooner than they are."""
+        if bases := self._fitted_bases():
+            return np.array([len(basis) for basis in bases])
         return np.array([subspace_dimension(members) for members in self._members()])
+
+    def _fitted_bases(self) -> list[Array] | None:
+        """Those of a method that has fitted explicit subspaces."""
+        return None
+
+    def _members(self) -> Iterator[Array]:
+        filled = self._filled if self._filled.size == self.holes_.size else self.restored_
+        rows = filled.reshape(len(filled), -1)[self._originals]
+        return (rows[self.labels_[self._originals] == k] for k in range(self.n_clusters_))
 
 
 def as_samples(rows: Array, image_shape: tuple[int, ...] | None) -> Array:

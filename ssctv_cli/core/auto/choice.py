@@ -29,10 +29,10 @@ _QUICK_POWER = 0.8  # of the one cut that a view is judged by; more cuts choose 
 _LINKED_SHARE = 0.8  # of an average cluster; more links than it has members would have to leave it
 _LINKS = (3, 13)  # of a sample, at least and at most; more would short-cut classes that are curves
 _GUESSED_SIZE = 15  # of a cluster, before any is counted
-_HEAD_START = 0.12  # of the shape view, which is seldom far wrong where the others look as good
+_SHAPE_BONUS = 0.12  # of the shape view, which is seldom far wrong where the others look as good
 _ENOUGH, _ENOUGH_A_CLUSTER = 10_000, 250  # samples, to choose a view and learn its metric from
-_STRAY = 2  # times its cluster's median gap, beyond which a sample loses confidence
-_OUT_OF_REACH = 1.6  # contrast's unexplained share over shape's; texture has never won beyond it
+_OUTLYING = 2  # times its cluster's median gap, beyond which a sample loses confidence
+_SKIP_TEXTURE = 1.6  # contrast's unexplained share over shape's; texture has never won beyond it
 
 
 @dataclass
@@ -43,29 +43,29 @@ class Choice:
     n_links: int
     cut: Cut
     scores: dict[str, float]  # of each view
-    rivals: list[Array]  # the graph's candidate partitions, the chosen one among them
+    candidates: list[Array]  # the graph's candidate partitions, the chosen one among them
 
     def confidence(self) -> Array:
-        """High where nearby votes are clear, rival partitions agree, and little was missing.
+        """High where nearby votes are clear, the candidates agree, and little was missing.
 
         A tight group in the wrong cluster has clear votes too, but a finer cut sets it apart first.
-        So has a stray that resembles nothing, but it lies far from its nearest neighbour.
+        An outlier also gets clear votes, so samples far from any neighbour lose confidence.
         """
         graph, labels = self.cut.graph, self.cut.labels
         near = graph @ indicators(labels)
         votes = near + graph @ (near / near.sum(axis=1)[:, None])
         count = min(labels.max() * 5 // 4 + 2, len(labels))
         (finer,) = partitions(Links.of(graph), count, _POWERS[-1:])
-        agreement = np.mean([~mistakes(labels, rival) for rival in self.rivals], axis=0)
+        agreement = np.mean([~mistakes(labels, other) for other in self.candidates], axis=0)
         agreement *= np.where(mistakes(labels, finer), 0.5, 1)
         gaps = self.space.gaps()
         usual = np.asarray(ndimage.median(gaps, labels, np.arange(labels.max() + 1)))[labels]
-        agreement *= np.minimum(_STRAY * usual / gaps, 1)
+        agreement *= np.minimum(_OUTLYING * usual / gaps, 1)
         return margins(votes, labels) * np.sqrt(self.space.donors.observed) * agreement
 
 
 def choose(lineup: Lineup, count: int | None, only: str | None = None) -> Choice:
-    """Cluster the completed samples in the view that suits them, or in the `only` one."""
+    """Cluster the completed images in the view that suits them, or in the `only` one."""
     return choose_among(
         lambda few: _spaces(replace(lineup, donors=few), only), lineup.donors, count
     )
@@ -88,27 +88,25 @@ def choose_among(
     graph = space.graph(n_links)
     links, (n_components, component) = Links.of(graph), components(graph)
     if n_components >= count:
-        rivals = [join_components(component, space.atoms, count)]
+        candidates = [join_components(component, space.atoms, count)]
     else:
-        rivals = partitions(links, count, _POWERS)
-    labels = min(rivals, key=partial(cut_cost, links))
+        candidates = partitions(links, count, _POWERS)
+    labels = min(candidates, key=partial(cut_cost, links))
     named = {
         f"{each.view}/{each.kind}": score
         for each, score in sorted(scores.items(), key=lambda item: item[1])
     }
-    return Choice(space, n_links, Cut(graph, labels, evidence), named, rivals)
+    return Choice(space, n_links, Cut(graph, labels, evidence), named, candidates)
 
 
-def estimate_count(samples: Array, shape: Shape | None) -> dict[int, float]:
-    """SSC-Auto's likeliest numbers of clusters, best first, for the other methods to use."""
+def count_images(samples: Array, shape: Shape) -> dict[int, float]:
+    """The likeliest numbers of clusters, best first, without the final cut."""
     return _count_evidence(_spaces(complete_in_line(*working_copies(samples, shape))[1], None))
 
 
 def _spaces(lineup: Lineup, only: str | None) -> list[Space]:
     donors = lineup.donors
-    if donors.shape is None:
-        # Learning centres the samples, which would bend subspaces that pass through the origin.
-        return [Space("pixels", donors, learns=not donors.mirrored)]
+    assert donors.shape
     has_colour = donors.atoms.shape[1] > donors.shape[0] * donors.shape[1]
     views = [only] if only else ["shape", "contrast", "texture", *["pixels"] * has_colour]
     # Contrast ignores lighting as it is, and a learned metric would bring that back.
@@ -143,7 +141,7 @@ def _view_scores(spaces: list[Space], count: int) -> dict[Space, float]:
     for space in spaces:
         # Texture lies between shape and contrast, and costs the most.
         by_view = {each.view: miss for each, miss in misses.items()}
-        if space.view == "texture" and by_view.get("contrast", 0) > _OUT_OF_REACH * by_view.get(
+        if space.view == "texture" and by_view.get("contrast", 0) > _SKIP_TEXTURE * by_view.get(
             "shape", 1
         ):
             continue
@@ -156,7 +154,7 @@ def _view_scores(spaces: list[Space], count: int) -> dict[Space, float]:
     worst = max((leaks[space] for space in leaks if space.learns), default=1)
     best = min((leaks[space] for space in leaks if not space.learns), default=1)
     return {
-        space: (_HEAD_START if space.view == "shape" else 0)
+        space: (_SHAPE_BONUS if space.view == "shape" else 0)
         - float(np.log(miss * leaks[space] * (1 if space.learns else worst / best)))
         for space, miss in misses.items()
     }

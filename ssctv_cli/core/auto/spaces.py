@@ -36,18 +36,18 @@ class Space:
         self.kind = "learned" if learns else "plain"
         # A damaged sample is partly a guess, so its links count for less.
         self.trust = donors.observed**2
-        self._teacher: Space | None = None
+        self._fitted_on: Space | None = None
 
     def extended(self, donors: Donors) -> "Space":
         """The space of more samples, with the axes and the metric that these few gave."""
         space = Space(self.view, donors, learns=self.learns)
-        space._teacher, space.atoms = self, self._placed(donors.atoms)
+        space._fitted_on, space.atoms = self, self._placed(donors.atoms)
         return space
 
     def _placed(self, filled: Array) -> Array:
         """Other samples as they compare with the `atoms`."""
-        if self._teacher:
-            return self._teacher._placed(filled)
+        if self._fitted_on:
+            return self._fitted_on._placed(filled)
         if self.straightens and self.donors.shape:
             filled = straightened(filled, self.donors.shape, self.donors.atoms)
         if self.learns:

@@ -78,6 +78,13 @@ class VectorChoice:
         self.cut, self.space = self._choice.cut, self._choice.space
         self.scores = {f"{self.space.view}/{self.kind}": 0.0}
 
+    def bases(self) -> list[Array] | None:
+        """Orthonormal rows that span each cluster, if the clusters are explicit subspaces."""
+        if not isinstance(self.model, Subspaces):
+            return None
+        spans = self.model.spans(-self.units.origin / self.units.scale)
+        return [np.linalg.qr((rows * self.units.scale).T)[0].T for rows in spans]
+
     def confidence(self) -> Array:
         """From 0 to 1, for each sample."""
         if not self.model:

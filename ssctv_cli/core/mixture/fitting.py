@@ -10,7 +10,7 @@ from ssctv_cli.core.rows import unit_rows
 from ssctv_cli.core.types import Array
 
 # Noise levels are variances, as shares of the data's.
-_FIRST_NOISE = 0.25  # more merges the components, and less keeps the first errors
+FIRST_NOISE = 0.25  # more merges the components, and less keeps the first errors
 _ANNEALED = 1e-3  # at this noise, the samples have found their components
 _COOLING = 0.6  # the noise falls to no less than this share of itself in a round
 _WARM_UP = 3  # rounds in which every sample stays in its first component
@@ -44,15 +44,14 @@ class Fit(NamedTuple):
         return self.posterior.shares.argmax(axis=1)
 
 
-def started(rows: Array, labels: Array, rank: int, *, offsets: bool = False) -> Mixture:
-    """A component for each label, roughly fitted to its samples."""
-    members = labels[:, None] == np.unique(labels)
-    rank = min(rank, rows.shape[1] - 1)
-    mixture = Mixture.random(members.shape[1], rows.shape[1], rank, _FIRST_NOISE)
+def started(rows: Array, labels: Array, rank: int, noise: float, *, offsets: bool) -> Mixture:
+    """A component for each label, roughly fitted to its samples as if they had this `noise`."""
+    members, rank = labels[:, None] == np.unique(labels), min(rank, rows.shape[1] - 1)
+    mixture = Mixture.random(members.shape[1], rows.shape[1], rank, noise)
     for _ in range(_WARM_UP):
-        mixture = _loosened(mixture, _FIRST_NOISE, offsets)
+        mixture = _loosened(mixture, noise, offsets)
         mixture = mixture.updated(rows, mixture.infer(rows, members), doubt=0)
-    return _loosened(mixture, _FIRST_NOISE, offsets)
+    return _loosened(mixture, noise, offsets)
 
 
 def annealed(rows: Array, mixture: Mixture) -> Mixture:
@@ -94,7 +93,7 @@ def pruned(rows: Array, mixture: Mixture, count: int | None, held: Array | None 
             break
         mixture = mixture.only(kept, max(mixture.dimensions[kept].max(), 1))
         fit = refined(rows, mixture, _REFRESH, _likely(fit.posterior.scores[:, kept]))
-        is_settled = kept.all() and fit.bound - before < _SETTLED * len(rows)
+        is_settled = bool(kept.all()) and fit.bound - before < _SETTLED * len(rows)
     return fit
 
 
@@ -117,7 +116,7 @@ def refined(
 
 def overlaps(rows: Array, mixture: Mixture) -> Array:
     """The cosines between the components' responsibilities, if the samples were noisy."""
-    shares = _loosened(mixture, _FIRST_NOISE, offsets=True).infer(rows, None, 0.4).shares
+    shares = _loosened(mixture, FIRST_NOISE, offsets=True).infer(rows, None, 0.4).shares
     return unit_rows(shares.T) @ unit_rows(shares.T).T
 
 

@@ -192,7 +192,7 @@ def _invert(matrices: Array) -> Array:
     """Invert positive definite matrices in place; returns their log determinants."""
     logarithms, scratch = np.empty(len(matrices)), np.empty(matrices.shape[1])
     for i in range(len(matrices)):
-        logarithms[i] = _sweep(matrices[i], np.intp(0), scratch)
+        logarithms[i] = _sweep(matrices[i], 0, scratch)
     return logarithms
 
 
@@ -240,7 +240,7 @@ def _infer(
             for j in range(1, size):
                 system[j, 0] = system[0, j] = scratch[j] - system[0, j]
                 system[j, j] += 1
-            log_determinant = _sweep(system, np.intp(1), scratch)
+            log_determinant = _sweep(system, 1, scratch)
             scores[i, k] = log_weights[k] - (log_determinant + system[0, 0]) / 2
             best = max(best, scores[i, k])
         for k in range(count):

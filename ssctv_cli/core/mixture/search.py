@@ -8,7 +8,7 @@ import numpy as np
 from numpy.random import Generator
 
 from ssctv_cli.core.graphs.links import components
-from ssctv_cli.core.mixture.fitting import Fit, annealed, overlaps, pruned, started
+from ssctv_cli.core.mixture.fitting import FIRST_NOISE, Fit, annealed, overlaps, pruned, started
 from ssctv_cli.core.rows import unit_rows
 from ssctv_cli.core.types import Array
 
@@ -18,9 +18,12 @@ _GOOD, _PATIENCE = 0.06, 4  # above this noise, so many rounds of attempts may f
 # Entries x components x rank^2 over all attempts, which take about a second. Most data is no
 # union, and would improve a little at every attempt.
 _BUDGET = 3.5e7
+# Restarts take turns with these, since subspaces that fill most of the space merge at the first.
+_NOISES = (FIRST_NOISE, 0.02, 0.02)
 _SMALL = 0.02  # of the budget; below it, attempts cost next to nothing
 _HELD_COST = 0.35  # of an attempt without annealing
 _PROGRESS = 0.6  # an attempt that leaves this share of the noise renews the budget
+_DISCOUNT = 0.2  # more lets small components fit a few samples each
 _TWINS = 0.7  # of the largest overlap between two components; such pairs are merged
 _APART = 0.1  # an overlap below which they never are
 _SPLIT = 1 / 3  # of the components, at a time
@@ -41,14 +44,14 @@ def best_fit(rows: Array, labels: Array, pieces: Array, count: int | None) -> Fi
     failures = 0
     while failures < search.patience and search.has_budget:
         best = search.best
-        goal = best.bound + _WORTHWHILE * len(rows)
+        goal = _merit(best) + _WORTHWHILE * len(rows)
         rank = max(FIRST_RANK, best.mixture.dimensions.max() + 1)
         if not count and (merged := _merged(rows, best, _TWINS ** (failures + 1))) is not None:
             search.attempt(merged, rank, anneal=True)
-        if search.best.bound < goal:
+        if _merit(search.best) < goal:
             fresh = rng.permutation(labels) if failures % 2 else _split(rows, best, rng)
-            search.attempt(fresh, rank, anneal=True)
-        failures = failures + 1 if search.best.bound < goal else 0
+            search.attempt(fresh, rank, anneal=True, noise=_NOISES[failures % len(_NOISES)])
+        failures = failures + 1 if _merit(search.best) < goal else 0
     return search.best
 
 
@@ -67,8 +70,8 @@ class _Search:
     @property
     def patience(self) -> int:
         """How many rounds of attempts may fail in a row."""
-        if self.is_exact:
-            return 1
+        if self.is_exact:  # but the widest component may be the sum of two
+            return 2 if np.ptp(self.best.mixture.dimensions) else 1
         if self.work < _SMALL * _BUDGET:
             return 3 * _PATIENCE
         return 1 if self.best.mixture.noise.mean() < _GOOD else _PATIENCE
@@ -77,10 +80,10 @@ class _Search:
     def is_exact(self) -> bool:
         return self.best.mixture.is_exact
 
-    def attempt(self, labels: Array, rank: int, *, anneal: bool) -> Fit:
+    def attempt(self, labels: Array, rank: int, *, anneal: bool, noise: float = FIRST_NOISE) -> Fit:
         """Fit afresh, and keep the result if it is the best. Sound labels need no annealing."""
-        fit = self._fit(labels, rank, anneal=anneal)
-        if fit.bound > self.best.bound:
+        fit = self._fit(labels, rank, anneal=anneal, noise=noise)
+        if _merit(fit) > _merit(self.best):
             if fit.mixture.noise.mean() < _PROGRESS * self.best.mixture.noise.mean():
                 self.work = 0
             self.best = fit
@@ -95,13 +98,21 @@ class _Search:
             rank = min(2 * rank, _MOST_RANK)
             fit = self.attempt(fit.labels, rank, anneal=False)
 
-    def _fit(self, labels: Array, rank: int, *, anneal: bool) -> Fit:
-        rows, mixture = self.rows, started(self.rows, labels, rank, offsets=not anneal)
+    def _fit(self, labels: Array, rank: int, *, anneal: bool, noise: float = FIRST_NOISE) -> Fit:
+        rows, mixture = self.rows, started(self.rows, labels, rank, noise, offsets=not anneal)
         work = np.count_nonzero(rows == rows) * mixture.squares[:, 0].size
         self.work += work if anneal else _HELD_COST * work
         if anneal:
             return pruned(rows, annealed(rows, mixture), self.count)
         return pruned(rows, mixture, self.count, held=labels)
+
+
+def _merit(fit: Fit) -> float:
+    """The bound, but exact loadings cost less.
+
+    Two subspaces that share most directions take about as much to describe as their sum does.
+    """
+    return fit.bound + (_DISCOUNT * fit.mixture.costs.sum() if fit.mixture.is_exact else 0)
 
 
 def _merged(rows: Array, fit: Fit, share: float) -> Array | None:

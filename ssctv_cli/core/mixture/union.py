@@ -27,6 +27,7 @@ _LINKS = 8
 _FINER = 3  # pieces for each cluster, in the second start
 _TESTED = 300  # entries that are held out
 _HELD_OUT = (0.05, 0.2)  # their share, at least and at most; more makes the test too hard
+_ON_ORIGIN = 1e-4  # of the variance: the squared distance of a subspace that passes through it
 _ROUNDS = 10  # of EM, to adapt to other entries
 _WORTHWHILE = 0.95  # of the rival's squared error; the mix must leave less
 
@@ -54,6 +55,22 @@ class Subspaces:
         """The mean and the variance of every entry."""
         means, variances = self.mixture.predict(self._rows(samples))
         return self.mean + self.scale * means, self.scale**2 * variances
+
+    def spans(self, zero: Array) -> list[Array]:
+        """For each subspace, rows that span it, where the samples' true origin lies at `zero`.
+
+        One that misses the origin by more than the noise needs a row more than its dimension.
+        """
+        origin, found = np.where(self.scale, self._rows(zero), 0), []
+        for loadings, dimension in zip(self.mixture.loadings, self.mixture.dimensions, strict=True):
+            offset, directions = loadings[:, 0] - origin, loadings[:, 1 : dimension + 1]
+            offset = offset - directions @ np.linalg.lstsq(directions, offset)[0]
+            constants = np.where(self.scale, 0, self.mean - zero)
+            rows = list(directions.T * self.scale)
+            if np.mean(offset**2) > max(self.mixture.noise.mean(), _ON_ORIGIN) or constants.any():
+                rows.append(offset * self.scale + constants)
+            found.append(np.reshape(rows, (-1, len(zero))))
+        return found
 
     def refitted(self, samples: Array) -> Self:
         """Adapted to other samples, or to the same ones with other holes."""
