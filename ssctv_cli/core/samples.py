@@ -46,6 +46,7 @@ class SampleSet:
     load: Callable[[int], Damaged] | None = None  # if given, `samples` are only small copies
     wanted: Array | None = None  # as in `Damaged`, in the shape of `samples`
     is_lossy: bool = False  # whether they were stored as JPEG or the like
+    draft_zoom: float = 1  # the largest scale at which the images are worth drafting
 
     def damaged(self, index: int) -> Damaged:
         """A sample at its own size."""
@@ -77,7 +78,8 @@ class SampleSet:
         times, wanted = (None if a is None else a[indices] for a in (self.times, self.wanted))
         load = self.load
         some = (lambda index: load(int(indices[index]))) if load else None
-        return SampleSet(self.samples[indices], times, self.white, some, wanted, self.is_lossy)
+        samples = self.samples[indices]
+        return replace(self._copy(), samples=samples, times=times, load=some, wanted=wanted)
 
     def changed(self, change: Callable[[Damaged], Damaged]) -> "SampleSet":
         """The set with `change` made to every sample: at once, or whenever it is loaded."""

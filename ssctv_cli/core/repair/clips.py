@@ -30,6 +30,7 @@ _FEWEST_UNTIMED, _LAG = 8, 4  # frames
 _NEARER = 0.7  # of that between frames `_LAG` apart, it is at most this
 _EXPLAINED = 0.25  # and optical flow removes at least this much of it
 _RUN_VALUES, _LONGEST_RUN, _SHORTEST_RUN = 2**25, 200, 84  # as many frames as have full drafts
+_MOTION_PIXELS = 2**19  # motion is followed as in frames of this size; the detail is their own
 _OVERLAP = 12  # frames on each side of a run that only serve as donors
 _CELLS = 64  # along a side of the grid on which the holes are noted
 _MARGIN, _LEAST_MARGIN = 0.1, 96  # around the holes: a share of the shorter side, and in pixels
@@ -59,8 +60,9 @@ class Piece(NamedTuple):
             )
             smalls.append(np.moveaxis(small, 0, 2).astype(planes.dtype) + low)
         times = None if clip.times is None else clip.times[self.frames]
+        zoom = _draft_zoom(frame.pixels.shape)
         return SampleSet(
-            np.array(smalls), times, clip.white, images.__getitem__, None, clip.is_lossy
+            np.array(smalls), times, clip.white, images.__getitem__, None, clip.is_lossy, zoom
         )
 
 
@@ -86,13 +88,22 @@ def clip_pieces(given: SampleSet) -> list[Piece] | None:
     if np.diff([-1, *shown, count]).max() > _SHORTEST_RUN // 2:  # a run might show nothing
         return None
     starts = [shown[start] for start in find_shots(np.array(thumbnails), None).starts[1:]]
-    length = int(np.clip(_RUN_VALUES // np.prod(shape), _SHORTEST_RUN, _LONGEST_RUN))
-    return [
-        Piece(frames, kept, box)
-        for shot in pairwise([0, *starts, count])
-        for frames, kept in _runs(*shot, length)
-        for box in _boxes(np.unpackbits(np.bitwise_or.reduce(cells[kept]), axis=1), shape[:2])
-    ]
+
+    def boxes(frames: range) -> list[Box]:
+        return _boxes(np.unpackbits(np.bitwise_or.reduce(cells[frames]), axis=1), shape[:2])
+
+    pieces = []
+    for start, end in pairwise([0, *starts, count]):
+        areas = [(y.stop - y.start) * (x.stop - x.start) for y, x in boxes(range(start, end))]
+        values = max(areas, default=1) * shape[2] * _draft_zoom(shape) ** 2
+        length = int(np.clip(_RUN_VALUES / values, _SHORTEST_RUN, _LONGEST_RUN))
+        for frames, kept in _runs(start, end, length):
+            pieces += [Piece(frames, kept, box) for box in boxes(kept)]
+    return pieces
+
+
+def _draft_zoom(shape: tuple[int, ...]) -> float:
+    return min((_MOTION_PIXELS / (shape[0] * shape[1])) ** 0.5, 1)
 
 
 def _is_timed(times: Array | None) -> bool:

@@ -95,3 +95,13 @@ def test_interpolation_is_exact_for_a_quadratic_and_steps_over_holes():
     holed = np.where(x > 4, np.nan, np.float32(1))
     nearest = ndimage.map_coordinates(holed, places.T, order=0)
     np.testing.assert_allclose(propagation._interpolated(holed[None], places)[0], nearest, 1e-6)
+
+
+def test_the_error_of_a_hole_that_lasts_a_while_is_foreseen():
+    frames = panning(36, 0.0) * np.linspace(0.9, 1, 36, dtype=np.float32)[:, None, None]
+    frames += np.random.default_rng(0).normal(0, 8, frames.shape)
+    given = clip_of(frames, np.s_[12:24, 24:44, 36:56])
+    result = repair(given)
+    assert result.quality.expected_psnr == pytest.approx(
+        psnr(result.restored, frames, given), abs=2.5
+    )

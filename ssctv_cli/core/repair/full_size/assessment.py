@@ -39,9 +39,9 @@ class Assessment:
     def __init__(self, rounds: Rounds) -> None:
         self.rounds, self.stream = rounds, rounds.stream
         self.tiles_alone, self.alone = self._measure(rounds.lone, tiles.ALONE, uncertainty.ALONE)
-        candidates = [*tiles.TRACED] if rounds.is_clip else []
-        if not rounds.is_quick:
-            candidates += [each for each in tiles.WITH_DONORS if each not in candidates]
+        candidates = tiles.WITH_DONORS
+        if rounds.is_clip:
+            candidates = tiles.TRACED if rounds.is_quick else tiles.TRACED + tiles.DETAIL
         self.tiles_with_donors, self.with_donors = self._measure(
             rounds.helped, candidates, uncertainty.WITH_DONORS
         )

@@ -1,6 +1,5 @@
 """Drafts that are consecutive frames of one shot, and so have one more predictor."""
 
-from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 import cv2
@@ -9,6 +8,7 @@ import numpy as np
 from ssctv_cli.core.repair.full_size.drafts import Drafts
 from ssctv_cli.core.repair.full_size.mixing import Candidate, Target
 from ssctv_cli.core.repair.full_size.propagation import Propagation
+from ssctv_cli.core.repair.full_size.stream import Stream
 from ssctv_cli.core.repair.uncertainty import Comparison, cues
 from ssctv_cli.core.shifts import Box
 from ssctv_cli.core.types import Array
@@ -24,11 +24,12 @@ class _Traced(NamedTuple):
 
 
 class Frames(Drafts):
-    """`each` maps a function over indices, on any number of threads."""
+    """The `planes` are those of the `stream`, or a copy in which more is hidden."""
 
-    def __init__(self, planes: Array, each: Callable[..., Iterable[None]]) -> None:
+    def __init__(self, planes: Array, stream: Stream) -> None:
         super().__init__(planes)
-        self.propagation = Propagation(self.filled, self.holes, each)
+        clearance = 0 if stream.is_draft(0) else 1  # a shrunk pixel beside a hole is partly missing
+        self.propagation = Propagation(self.filled, self.holes, stream.map_drafts, clearance)
         self._known: dict[int, _Traced] = {}
 
     def has_donor(self, index: int) -> bool:
@@ -46,7 +47,7 @@ class Frames(Drafts):
     def reveal(self, index: int, planes: Array) -> None:
         """Paths may now end sooner, in every frame."""
         super().reveal(index, planes)
-        self.propagation.holes[index] = self.holes[index].any(axis=0)
+        self.propagation.set_holes(index, self.holes[index].any(axis=0))
         self._known.clear()
 
     def cues(self, index: int) -> Array:

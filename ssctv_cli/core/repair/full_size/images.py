@@ -39,7 +39,7 @@ def repair_images(
     """
     count, read = len(given.samples), counter(1)
     with threadpool_limits(1):  # the cores work on different images
-        stream = Stream(given.damaged, count, lambda: progress(_READING * next(read) / count))
+        stream = Stream(given, lambda: progress(_READING * next(read) / count))
         peak = peak or stream.value_range
         if not stream.missing.any():
             list(stream.map(lambda index: save(index, stream.image(index).pixels), range(count)))

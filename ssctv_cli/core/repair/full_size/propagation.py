@@ -80,16 +80,25 @@ class Propagation:
     """The motion through consecutive (n, bands, h, w) `frames` within 0..1.
 
     Their `holes` hold a rough fill. The frames are not copied, and must outlive this.
+    Paths end at least `clearance` pixels outside the holes.
     """
 
-    def __init__(self, frames: Array, holes: Array, each: Callable[..., Iterable[None]]) -> None:
+    def __init__(
+        self, frames: Array, holes: Array, each: Callable[..., Iterable[None]], clearance: int
+    ) -> None:
         self.frames, self.holes = frames, holes.max(axis=1)
+        self._clearance = clearance
+        self._near_holes = np.array([_grown(mask, clearance) for mask in self.holes])
         # For each direction and frame: the homography to the next frame, and the flow beside it.
         self.cameras = np.tile(np.eye(3), (2, len(frames), 1, 1))
         self.flows = np.zeros((2, *self.holes.shape, 2), np.float32)
         self.grey = np.array([cv2.convertScaleAbs(f.mean(axis=0), alpha=255) for f in frames])
         if min(frames.shape[2:]) >= LEAST_SIDE:  # the drafts of a long strip may be thinner
             list(each(self._find_motion, range(len(frames) - 1)))
+
+    def set_holes(self, index: int, holes: Array) -> None:
+        """Replace a frame's (h, w) holes, and keep the motion."""
+        self.holes[index], self._near_holes[index] = holes, _grown(holes, self._clearance)
 
     def sources(self, index: int) -> Sources:
         """Trace the frame's holes and their rim."""
@@ -104,7 +113,7 @@ class Propagation:
             step = 1 - 2 * way
             path = self.cameras[way], self.flows[way], motion, index, step
             ages, offsets[layer, 1:], misfits, changes = _trace(
-                self.frames, self.holes, *path, y, x
+                self.frames, self._near_holes, *path, y, x
             )
             frames[layer, 1:] = index + step * ages
             error = nearby.mean(np.where(holes[y, x], np.nan, misfits), _MISFIT_POWER)

@@ -70,7 +70,7 @@ class Rounds:
             planes = stream.planes if plan is plans[-1] else stream.planes.copy()
             for image in self._hidden:
                 planes[image.index] = image.seen
-            self.drafts = Frames(planes, stream.map_drafts) if is_clip else Drafts(planes)
+            self.drafts = Frames(planes, stream) if is_clip else Drafts(planes)
             for image in self._hidden:
                 image.drafts = self.drafts
             self.helped += [image for image in self._hidden if image.hiding.is_scored]
@@ -138,7 +138,7 @@ class Rounds:
             for mix in (self.with_donors, choose(candidates, [errors]))
         )
         gain = 10 * np.log10(quick / full)
-        self.is_quick = gain <= min(self.drafts.filled[0].size / _VALUES_A_DECIBEL, _DEAREST)
+        self.is_quick = gain <= min(self.stream.sizes[0].prod() / _VALUES_A_DECIBEL, _DEAREST)
         return self.is_quick
 
     def _hiding(self, plan: list[Hiding]) -> list[ValidationImage]:

@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 
 from ssctv_cli.core.repair.pyramid import shrink, to_planes, with_bands
-from ssctv_cli.core.samples import Damaged
+from ssctv_cli.core.samples import SampleSet
 from ssctv_cli.core.types import Array, Shape
 from ssctv_cli.core.units import Units
 
@@ -43,16 +43,15 @@ class FullImage(NamedTuple):
 
 
 class Stream:
-    """Images 0 to `count` - 1. Making one reads each of them once."""
+    """The images of a set. Making one reads each of them once."""
 
-    def __init__(
-        self, load: Callable[[int], Damaged], count: int, tick: Callable[[], None]
-    ) -> None:
+    def __init__(self, given: SampleSet, tick: Callable[[], None]) -> None:
+        count, load = len(given.samples), given.damaged
         self.count, self._load = count, load
         glimpses = (load(i).pixels for i in range(0, count, count // _GLIMPSES + 1))
         sizes = [(*pixels.shape, pixels.nbytes) for pixels in glimpses]
         height, width, self.bands, largest = _typical(sizes)
-        self.shape = _draft_shape(height, width, self.bands, count)
+        self.shape = _draft_shape(height, width, self.bands, count, given.draft_zoom)
         self.cores = cv2.getNumThreads() if height * width > _WORTH_A_THREAD else 1
         self.threads = min(max(_BYTES_IN_FLIGHT // largest, 1), self.cores)
 
@@ -145,10 +144,11 @@ def _typical(sizes: list[tuple[int, ...]]) -> tuple[int, int, int, int]:
     return height, width, max(size[2] for size in sizes), max(size[3] for size in sizes)
 
 
-def _draft_shape(height: int, width: int, bands: int, count: int) -> Shape:
+def _draft_shape(height: int, width: int, bands: int, count: int, most: float) -> Shape:
     """The images' own size if they can afford it, or a smaller one of the same proportions."""
     values = np.clip(_DRAFT_VALUES / count, _LEAST_DRAFT, _MOST_DRAFT)
-    zoom = np.sqrt(max(values / bands, 64 * 64) / (height * width))
+    pixels = max(min(values / bands, most**2 * height * width), 64 * 64)
+    zoom = np.sqrt(pixels / (height * width))
     zoom = 1 if zoom > 0.8 else zoom  # shrinking a little would cost more than it saves
     return max(round(height * zoom), 1), max(round(width * zoom), 1)
 

@@ -24,7 +24,8 @@ ALONE = [
     *(Candidate("base", spread) for spread in ("near", "tension", "biharmonic")),
     *(Candidate("blurred", spread) for spread in ("tension", "biharmonic")),
 ]
-WITH_DONORS = [*ALONE, *(Candidate(p, s) for p in ("mean", "flow") for s in ("near", "none"))]
+DETAIL = [Candidate(p, s) for p in ("mean", "flow") for s in ("near", "none")]
+WITH_DONORS = ALONE + DETAIL
 TRACED = [Candidate("base", "near"), Candidate("traced", "near"), Candidate("traced", "none")]
 _TILE = 256
 _REACH = 3  # pixels of the draft within which a misfit fades
