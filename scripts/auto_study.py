@@ -3,19 +3,23 @@
 `ablation` and `constants` inform choices, so they use seed 1000. All else is from seed 0.
 """
 
+import re
 from collections.abc import Iterable, Iterator
 from contextlib import nullcontext
 from functools import cache
 from pathlib import Path
 from typing import Any
 from unittest.mock import patch
+from zipfile import ZipFile
 
 import cv2
 import numpy as np
 import pandas as pd
+from PIL import Image
 from sklearn.metrics import roc_auc_score
 
-from parts import CONFIGS, DATA, Row, images, problems, run_parts
+from auto_vectors import limits, tables, unions
+from parts import CONFIGS, DATA, MIRROR, Row, images, problems, run_parts
 from ssctv_cli import AutoSSC
 from ssctv_cli.core.auto.choice import choose
 from ssctv_cli.core.graphs.spectral import cut_graph
@@ -29,6 +33,7 @@ from ssctv_cli.datasets.catalog import IMAGE_SETS
 from ssctv_cli.datasets.damage import Damage
 from ssctv_cli.datasets.protocol import Problem, image_trials
 from ssctv_cli.datasets.seeds import stream
+from ssctv_cli.datasets.sources.faces import YALE_B
 
 OUT = Path("results/auto")
 AUTO = "ssctv_cli.core.auto"
@@ -42,7 +47,7 @@ CONSTANTS = {
     "metric._EVENING": (1, 12),
     "metric._FADING": (4, 25),
     "choice._LINKS": ((3, 9), (3, 18)),
-    "choice._HEAD_START": (0, 0.3),
+    "choice._SHAPE_BONUS": (0, 0.3),
     "judging._BORDERS": (0.3, 0.7),
 }
 
@@ -75,6 +80,14 @@ def count() -> Iterator[Row]:
     for dataset in IMAGE_SETS:
         found = AutoSSC().fit(whole(dataset).damaged()).n_clusters_
         yield {"case": dataset, "classes": images(dataset).n_classes, "found": found}
+    for dataset in ("yaleb", "umist", "ar", "pie"):
+        trial = whole(dataset, per_class=13)
+        few = trial.damaged()[np.isin(trial.truth, np.unique(trial.truth)[:10])]
+        yield {
+            "case": f"{dataset}, 13 each",
+            "classes": 10,
+            "found": AutoSSC().fit(few).n_clusters_,
+        }
     for dataset in CONFIGS:
         trials = [(t.damaged(), k) for k in (3, 5, 8) for t in problems(dataset, k, 0.2)]
         yield {"case": f"{dataset}, Table 1", "exact %": share(trials)}
@@ -82,6 +95,35 @@ def count() -> Iterator[Row]:
         yield {"case": f"{dataset}, one class", "exact %": share(single)}
     noise = [(stream("noise", n).random((n, 24, 24)), 1) for n in (50, 100, 200, 400, 800)]
     yield {"case": "noise", "exact %": share(noise)}
+
+
+def steadiness() -> Iterator[Row]:
+    """The count on five draws of 94% of a set of at most 500 images, at 20% missing."""
+    for dataset in IMAGE_SETS:
+        trial, rng = whole(dataset), stream("steadiness", dataset, 0)
+        classes = rng.permutation(np.unique(trial.truth))[:20]
+        damaged = trial.damaged()[np.isin(trial.truth, classes)][:500]
+        draws = (rng.permutation(damaged)[: int(0.94 * len(damaged))] for _ in range(5))
+        counts = [AutoSSC().fit(draw).n_clusters_ for draw in draws]
+        row = {"dataset": dataset, "images": len(damaged), "classes": len(classes)}
+        yield row | {"least": min(counts), "most": max(counts)}
+
+
+def offsets() -> Iterator[Row]:
+    """Yale B, L=5, cut from the full-size images up to three working pixels off, 20% missing."""
+    with ZipFile(MIRROR / "CroppedYale.zip") as archive:
+        names = sorted(n for n in archive.namelist() if re.search(YALE_B.members + "$", n))
+        people = np.array([Image.open(archive.open(n)) for n in names]).reshape(38, 64, 192, 168)
+    errors = []
+    for index in range(40):
+        rng = stream("offsets", index, 0)
+        order, crops = rng.permutation(5 * 64), []
+        for image in np.concatenate(rng.choice(people, 5, replace=False))[order]:
+            top, left = rng.integers(0, 25, 2)
+            crop = image[top : top + 168, left : left + 144]
+            crops.append(cv2.resize(crop, (36, 42), interpolation=cv2.INTER_AREA))
+        errors.append(error(with_holes(np.array(crops), "offsets", index), order // 64))
+    yield {"trials": len(errors), "mean sce": np.mean(errors), "worst": max(errors)}
 
 
 def unequal() -> Iterator[Row]:
@@ -213,4 +255,5 @@ def constants() -> Iterator[Row]:
 
 
 if __name__ == "__main__":
-    run_parts(OUT, count, unequal, crops, variants, confidence, ablation, constants)
+    on_images = (count, steadiness, offsets, unequal, crops, variants, confidence)
+    run_parts(OUT, unions, limits, tables, *on_images, ablation, constants)

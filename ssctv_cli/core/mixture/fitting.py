@@ -19,7 +19,7 @@ _UNLIKELY = 6  # the tempered log odds against such a component
 
 _ANNEALING = 50  # rounds at most, over the share of the entries that is seen
 _STILL = 0.01  # it ends sooner if fewer of the samples change their component in ten rounds
-_CERTAINTY = 0.72  # the mean of each sample's largest responsibility, while annealing
+_CERTAINTY = 0.65  # the mean of each sample's largest responsibility, while annealing
 _SHARPNESS = (0.15, 1.0)  # the range of the power that keeps it there
 _NOISE_MARGIN = 1.5  # over the fitted noise, which is too low while spare directions overfit
 _WIDE_PRIOR, _NO_OFFSET = 0.2, 1e-4  # variances of a loading, before any is pruned

@@ -18,8 +18,7 @@ _GOOD, _PATIENCE = 0.06, 4  # above this noise, so many rounds of attempts may f
 # Entries x components x rank^2 over all attempts, which take about a second. Most data is no
 # union, and would improve a little at every attempt.
 _BUDGET = 3.5e7
-# Restarts take turns with these, since subspaces that fill most of the space merge at the first.
-_NOISES = (FIRST_NOISE, 0.02, 0.02)
+_LOW_NOISE = 0.02  # for a restart: subspaces that fill most of the space merge at the usual one
 _SMALL = 0.02  # of the budget; below it, attempts cost next to nothing
 _HELD_COST = 0.35  # of an attempt without annealing
 _PROGRESS = 0.6  # an attempt that leaves this share of the noise renews the budget
@@ -49,8 +48,8 @@ def best_fit(rows: Array, labels: Array, pieces: Array, count: int | None) -> Fi
         if not count and (merged := _merged(rows, best, _TWINS ** (failures + 1))) is not None:
             search.attempt(merged, rank, anneal=True)
         if _merit(search.best) < goal:
-            fresh = rng.permutation(labels) if failures % 2 else _split(rows, best, rng)
-            search.attempt(fresh, rank, anneal=True, noise=_NOISES[failures % len(_NOISES)])
+            fresh, noise = _restart(rows, best, labels, failures, rng)
+            search.attempt(fresh, rank, anneal=True, noise=noise)
         failures = failures + 1 if _merit(search.best) < goal else 0
     return search.best
 
@@ -113,6 +112,22 @@ def _merit(fit: Fit) -> float:
     Two subspaces that share most directions take about as much to describe as their sum does.
     """
     return fit.bound + (_DISCOUNT * fit.mixture.costs.sum() if fit.mixture.is_exact else 0)
+
+
+def _restart(
+    rows: Array, best: Fit, first: Array, failures: int, rng: Generator
+) -> tuple[Array, float]:
+    """The labels and the noise to start from. Each failure brings the next kind of start."""
+    match failures % 4:
+        case 0:
+            return _split(rows, best, rng), FIRST_NOISE
+        case 1:
+            return rng.permutation(first), _LOW_NOISE
+        case 2:  # the first labels again, with a spare component
+            spare = first.max() + 1
+            return np.where(rng.random(len(first)) < 1 / (spare + 1), spare, first), FIRST_NOISE
+        case _:
+            return _split(rows, best, rng), _LOW_NOISE
 
 
 def _merged(rows: Array, fit: Fit, share: float) -> Array | None:

@@ -83,7 +83,7 @@ class Subspaces:
 def fit_subspaces(
     samples: Array, filled: Array, rival: Callable[[Array], Array], count: int | None = None
 ) -> Subspaces | None:
-    """None if subspaces add nothing to the `rival`, which fills holes and has given `filled`."""
+    """None if they add nothing to the `rival`, which fills holes. `filled` is a first guess."""
     seen = samples == samples
     if (count or 0) > MOST_COMPONENTS:
         return None

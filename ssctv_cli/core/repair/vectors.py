@@ -34,9 +34,10 @@ class VectorCompletion:
             return found.refitted(self.rows) if found else None
 
         def rival(rows: Array) -> Array:
-            return self.donors.fill(self._extended(rows), same=True)[:, :-1]
+            return complete(self._extended(rows), None)[0][:, :-1]
 
-        return fit_subspaces(self.rows, self._from_neighbours, rival, self._count)
+        # Without the constant, -x is a neighbour of x, which gives the search a better start.
+        return fit_subspaces(self.rows, complete(self.rows, None)[0], rival, self._count)
 
     @cached_property
     def filled(self) -> Array:
