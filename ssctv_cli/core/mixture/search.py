@@ -149,9 +149,8 @@ def _split(rows: Array, fit: Fit, rng: Generator) -> Array:
     labels, dimensions = fit.labels, fit.mixture.dimensions
     points = unit_rows(fit.mixture.predict(rows)[0])
     sizes, halves = np.bincount(labels, minlength=len(dimensions)), 2 * labels
-    for k in np.argsort(-sizes * (dimensions + 1))[
-        : int(np.ceil(_SPLIT * np.count_nonzero(sizes)))
-    ]:
+    largest = np.argsort(-sizes * (dimensions + 1))
+    for k in largest[: int(np.ceil(_SPLIT * np.count_nonzero(sizes)))]:
         closeness = np.abs(points[labels == k] @ rng.choice(points[labels == k]))
         halves[labels == k] += closeness > closeness.mean()
     return halves

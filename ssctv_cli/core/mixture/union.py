@@ -29,7 +29,7 @@ _TESTED = 300  # entries that are held out
 _HELD_OUT = (0.05, 0.2)  # their share, at least and at most; more makes the test too hard
 _ON_ORIGIN = 1e-4  # of the variance: the squared distance of a subspace that passes through it
 _ROUNDS = 10  # of EM, to adapt to other entries
-_WORTHWHILE = 0.95  # of the rival's squared error; the mix must leave less
+_WORTHWHILE = 0.05  # of the rival's squared error: a gain that pays for fitting all other columns
 
 
 @dataclass(frozen=True)
@@ -107,7 +107,7 @@ def fit_subspaces(
     ours = (refined(rest, mixture, _ROUNDS).mixture.predict(rest)[0] - rows)[held]
     theirs = (rival(np.where(hidden, np.nan, samples))[block] - samples[block]) / scale[columns]
     weight, ratio, left = _compare(ours, theirs[held])
-    if not (left < _WORTHWHILE or mixture.is_exact):
+    if not (1 - left > _WORTHWHILE * (1 - len(columns) / len(varied)) or mixture.is_exact):
         return None
     found = Subspaces(mixture.widened(columns, len(mean)), mean, scale, weight, ratio)
     return found.refitted(samples)
