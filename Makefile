@@ -8,7 +8,7 @@ LEADERBOARD := leaderboard leaderboard_pixels leaderboard_small
 NATIVE := env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE
 STUDIES := auto-study repair-study damage-study motion-study
 
-.PHONY: table1 leaderboard held-out unions whole-sets hopkins hopkins-damaged kt3dmoseg
+.PHONY: table1 leaderboard held-out unions clouds whole-sets hopkins hopkins-damaged kt3dmoseg
 .PHONY: test lint bench studies $(STUDIES) tiles-study check-package
 
 table1: .venv/installed
@@ -26,6 +26,9 @@ held-out: .venv/installed
 
 unions: .venv/installed
 	$(NATIVE) $(BIN)/ssctv run union_dim union_angle union_points union_noise --out results/unions
+
+clouds: .venv/installed-dev
+	$(NATIVE) $(BIN)/python scripts/clouds_study.py $(PARTS)
 
 whole-sets: .venv/installed
 	$(BIN)/ssctv fetch $(IMAGE_SETS)

@@ -24,6 +24,7 @@ from ssctv_cli.experiments.results import environment
 DATA = Path(os.environ.get("SSCTV_DATA", "data")).resolve()
 CONFIGS = {"yaleb": "yale", "usps": "usps", "coil20": "coil"}
 MIRROR = Path(os.environ.get("SSCTV_MIRROR", DATA)).resolve()
+SEED = int(os.environ.get("SEED", "0"))  # settings are chosen on 1000 and up
 SSCTV = (sys.executable, "-m", "ssctv_cli")
 # A child's peak memory includes its parent's at the fork, so a small process starts it.
 LAUNCHER = """

@@ -10,20 +10,25 @@ import time
 import warnings
 import zipfile
 from collections.abc import Iterator
+from itertools import product
 from pathlib import Path
 
 import cv2
 import numpy as np
+import pandas as pd
 from scipy.io import loadmat
 from skimage import data as photographs
 from skimage.restoration import inpaint_biharmonic
+from sklearn.datasets import load_breast_cancer, load_diabetes, load_digits, load_iris, load_wine
+from sklearn.experimental import enable_iterative_imputer  # noqa: F401
+from sklearn.impute import IterativeImputer, KNNImputer
 from threadpoolctl import threadpool_limits
 
-from parts import CONFIGS, MIRROR, Row, problems, run_parts, unit
+from parts import CONFIGS, MIRROR, SEED, Row, problems, run_parts, unit
 from ssctv_cli import SubspaceImputer
 from ssctv_cli.core.metrics import psnr
 from ssctv_cli.core.repair.repairing import repair
-from ssctv_cli.core.samples import SampleSet
+from ssctv_cli.core.samples import SampleSet, depths
 from ssctv_cli.core.types import Array
 from ssctv_cli.datasets.damage import Damage
 from ssctv_cli.estimators.fills import fill_holes
@@ -63,7 +68,7 @@ def grainy(images: Array) -> Array:
 
 def blocks(images: Array) -> Array:
     """20% lost, in squares with sides up to a quarter of the width."""
-    return Damage(0.2, max_side=images.shape[2] // 4).draw("repair", images.shape)
+    return Damage(0.2, SEED, max_side=images.shape[2] // 4).draw("repair", images.shape)
 
 
 def centre(images: Array) -> Array:
@@ -74,6 +79,22 @@ def centre(images: Array) -> Array:
 
 def scattered(images: Array) -> Array:
     return np.random.default_rng(0).random(images.shape[:3]) < 0.9
+
+
+def interlaced(images: Array) -> Array:
+    frames, rows, _ = np.indices(images.shape[:3])
+    return (frames + rows) % 2 == 0
+
+
+def lasting(images: Array) -> Array:
+    """Blocks that stay for ten frames."""
+    return blocks(images[::10]).repeat(10, axis=0)[: len(images)]
+
+
+def blanks(images: Array) -> Array:
+    missing = blocks(images)
+    missing[3::8] = True
+    return missing
 
 
 def with_holes(images: Array, missing: Array) -> Array:
@@ -100,17 +121,18 @@ def rivals(images: Array, missing: Array) -> Iterator[tuple[str, Array]]:
 
 
 def compared(case: str, images: Array, missing: Array) -> Row:
-    start = time.process_time()
-    result = repair(SampleSet(with_holes(images, missing), white=255), validate=True)
+    damaged, start = with_holes(images, missing), time.process_time()
+    result = repair(SampleSet(damaged, white=255), validate=True)
     restored, quality = result.restored, result.quality
     cost = (time.process_time() - start) / unit() / len(images)
     scores = {name: psnr(images, filled, missing, 255) for name, filled in rivals(images, missing)}
-    ours = psnr(images, restored, missing, 255)
+    ours, errors = psnr(images, restored, missing, 255), np.abs(restored - images)[missing]
     return {
         "case": case,
         "images": len(images),
         "psnr": ours,
         "expected": quality.expected_psnr,
+        "covered": np.mean(errors <= 1.645 * quality.uncertainty(np.isnan(damaged))[missing]),
         "lead": ours - max(scores.values()),
         "no_donor": quality.no_donor.sum(),
         "G_an_image": cost,
@@ -147,6 +169,9 @@ def cases() -> Iterator[Row]:
         ("one hole in all: crops", crops, centre),
         ("90% scattered: footage", shop[:20], scattered),
         ("90% scattered: unrelated", unrelated[:6], scattered),
+        ("interlaced footage", shop[:20], interlaced),
+        ("holes that last", shop[:40], lasting),
+        ("blank images", coil("9")[::2], blanks),
     ]:
         yield compared(case, images, damage(images))
     bands = loadmat(MIRROR / "SalinasA_corrected.mat")["salinasA_corrected"].transpose(2, 0, 1)
@@ -172,6 +197,66 @@ def small() -> Iterator[Row]:
             "estimate_off_most": miss.max(),
             "G": np.median(times) / unit(),
         }
+
+
+def haze() -> Iterator[Row]:
+    """The error in the holes if white fades over three pixels around them, over that without."""
+    for case, images in {
+        "Yale B": archive("CroppedYale.zip", r"yaleB03_P00A[+-]")[:40, ::2, ::2],
+        "COIL-20": coil("9")[::2],
+        "shop": clip("clips/shop.avi")[:150:6],
+    }.items():
+        missing = Damage(0.1, SEED, max_side=images.shape[2] // 4).draw("haze", images.shape)
+        cover = (1 - np.array([depths(~holes) for holes in missing]) / 4).clip(0)
+        sharp, hazy = (
+            psnr(images, repair(SampleSet(with_holes(given, missing))).restored, missing, 255)
+            for given in (images, images + cover * (255 - images))
+        )
+        yield {"case": case, "sharp": sharp, "hazy": hazy, "ratio": 10 ** ((sharp - hazy) / 20)}
+
+
+def jpegs() -> Iterator[Row]:
+    """Photos with scratches of one colour and exact masks, stored as JPEG."""
+    names, rng = ("astronaut", "coffee", "chelsea", "rocket"), np.random.default_rng(SEED)
+    images = np.array([getattr(photographs, name)()[50:290, 100:420] for name in names])
+    for colour, width, quality in product([(255, 255, 255), (255, 0, 0)], (2, 6), (75, 95)):
+        lines = np.zeros(images.shape[:3], np.uint8)
+        for plane in lines:
+            cv2.polylines(plane, rng.integers(300, size=(5, 2, 2), dtype=np.int32), False, 1, width)
+        missing = lines > 0
+        scratched = np.where(missing[..., None], np.uint8(colour), images)
+        options = [cv2.IMWRITE_JPEG_QUALITY, quality]
+        coded = [cv2.imencode(".jpg", image[..., ::-1], options)[1] for image in scratched]
+        stored = np.array([cv2.imdecode(each, cv2.IMREAD_COLOR)[..., ::-1] for each in coded])
+        ours = repair(SampleSet(with_holes(stored, missing), white=255, is_lossy=True)).restored
+        yield {
+            "colour": "white" if colour[1] else "red",
+            "width": width,
+            "quality": quality,
+            "psnr": psnr(images, ours, missing, 255),
+            "telea": psnr(images, telea(stored, missing), missing, 255),
+        }
+
+
+def tables() -> Iterator[Row]:
+    """20% missing, five draws: the RMSE in standard deviations. Rivals get standardised columns."""
+    for load in (load_iris, load_wine, load_breast_cancer, load_diabetes, load_digits):
+        table, rng, rows = load().data, np.random.default_rng(SEED), []
+        table = table[:600, table[:600].std(axis=0) > 0]
+        truth = (table - table.mean(axis=0)) / table.std(axis=0)
+        for _ in range(5):
+            missing = rng.random(table.shape) < 0.2
+            damaged, model = np.where(missing, np.nan, truth), SubspaceImputer()
+            with warnings.catch_warnings(action="ignore"):  # IterativeImputer seldom converges
+                errors = {
+                    type(each).__name__: np.abs(each.fit_transform(damaged) - truth)[missing]
+                    for each in (model, KNNImputer(), IterativeImputer(random_state=0))
+                }
+            covered = np.mean(errors["SubspaceImputer"] <= 1.645 * model.uncertainty_[missing])
+            rows.append(
+                {k: np.sqrt(np.mean(e**2)) for k, e in errors.items()} | {"covered": covered}
+            )
+        yield {"table": load.__name__.removeprefix("load_")} | pd.DataFrame(rows).mean().to_dict()
 
 
 def picture() -> Iterator[Row]:
@@ -208,4 +293,4 @@ def picture() -> Iterator[Row]:
 if __name__ == "__main__":
     cv2.setNumThreads(1)
     threadpool_limits(1)
-    run_parts(Path("results/repair"), sets, cases, small, picture)
+    run_parts(Path("results/repair"), sets, cases, small, haze, jpegs, tables, picture)

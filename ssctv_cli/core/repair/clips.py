@@ -68,7 +68,9 @@ class Piece(NamedTuple):
 
 def clip_pieces(given: SampleSet) -> list[Piece] | None:
     """The pieces that have holes, or None if the samples are not the frames of a clip."""
-    if given.samples.ndim == 2 or not (_is_timed(given.times) or _shows_motion(given)):
+    if given.samples.ndim == 2:
+        return None
+    if not (_shows_motion(given) if given.times is None else _is_timed(given.times)):
         return None
     count, shape = len(given.samples), given.damaged(0).pixels.shape
     if shape[0] * shape[1] <= MAX_NATIVE_PIXELS or min(shape[:2]) < LEAST_SIDE:
@@ -106,8 +108,8 @@ def _draft_zoom(shape: tuple[int, ...]) -> float:
     return min((_MOTION_PIXELS / (shape[0] * shape[1])) ** 0.5, 1)
 
 
-def _is_timed(times: Array | None) -> bool:
-    if times is None or len(times) < 2:
+def _is_timed(times: Array) -> bool:
+    if len(times) < 2:
         return False
     return bool(np.diff(times).min() >= 0 and 0 < np.median(np.diff(times)) < _LONGEST_STEP)
 

@@ -11,6 +11,7 @@ from ssctv_cli.core.repair.full_size.images import Progress, repair_images
 from ssctv_cli.core.repair.quality import Quality
 from ssctv_cli.core.repair.relatives import find_relatives
 from ssctv_cli.core.repair.rims import find_rim
+from ssctv_cli.core.repair.series import series_dates
 from ssctv_cli.core.repair.small import Completion, suits_completion
 from ssctv_cli.core.repair.spool import Patches, Spool
 from ssctv_cli.core.samples import SampleSet
@@ -100,7 +101,8 @@ def repair(
 
     members = np.split(np.argsort(rows, kind="stable"), np.bincount(rows).cumsum()[:-1])
     engine: Completion | Quality
-    if suits_completion(distinct):
+    dates = None if is_piece else series_dates(distinct)
+    if dates is None and suits_completion(distinct):
         engine = Completion(distinct, family)
         for row, filled in enumerate(engine.restored(distinct.samples)):
             save(row, filled)
@@ -108,7 +110,7 @@ def repair(
             progress(0.5)
             engine = engine.quality(peak)
     else:
-        engine = repair_images(distinct, family, peak, save, progress, is_piece)
+        engine = repair_images(distinct, family, peak, save, progress, is_piece, dates)
     progress(1)
     return Repair(restored, rim.width if rim else 0, empty, engine, rows, peak)
 

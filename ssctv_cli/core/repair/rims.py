@@ -26,12 +26,14 @@ _CORRELATED, _SURE = (
     2.5,
 )  # adjacent steps that count as one; standard errors that chance explains
 _FADED = 0.05  # a lean that no longer counts
+_LEAST_DAMAGE = 1.3  # ordinary steps in an image; masks that follow the scene's edges show less
 # A ring is dropped if its damage exceeds this over the hole's mean depth. A deep hole
 # loses little by growing, and has more to be spoilt.
-_TOLERATED = 1.1
+_TOLERATED = 1.0
+_BANDS = 4  # that are judged: a cloud shows best in blue, and its shadow in infrared
 _RINGING = 1.15  # in a lossy image, the squared steps near the holes over those far from them
 _SMOOTHED, _SMOOTHING = 4, 0.9  # the rings that are then smoothed, and by how many pixels
-_OVERCAST = 0.75  # beyond this missing share, what is left may be damage too
+_ISLAND = 0.25  # of the image; a smaller patch between holes may be damage altogether
 _UNUSUAL = 5  # median deviations by which it must then differ from the other images
 
 
@@ -47,43 +49,67 @@ class _Steps(NamedTuple):
 
 @dataclass(frozen=True)
 class Rim:
-    """The damage around a set's holes, in the band where it shows best."""
+    """The damage around a set's holes, in the bands where it shows best."""
 
-    band: int
-    leans: Array  # the typical mean step of each ring
-    sign: float  # 1 if the damage is bright
-    unusual: float  # a level, times `sign`, that sound images do not have
-    is_ringing: bool  # whether lossy coding has left ripples beyond it
+    bands: Array
+    leans: Array  # (bands, rings): the typical mean step of each ring
+    signs: Array  # 1 where the damage is bright
+    unusual: Array  # a level, times the sign, that sound images do not have
+    is_lossy: bool  # then colour has bled into the first ring, and ripples lie beyond
 
     @property
     def width(self) -> int:
         """In pixels, around a typical hole."""
-        return int((self._damage > _TOLERATED / 4).sum())
+        return int((self._damage > _TOLERATED / 4).sum(axis=1).max(initial=self.is_lossy))
 
     @property
     def _damage(self) -> Array:
-        return self.leans[::-1].cumsum()[::-1]
+        return self.leans[:, ::-1].cumsum(axis=1)[:, ::-1]
 
     def removed(self, image: Damaged) -> Damaged:
         """The image with its rims as holes that are not to be filled."""
         holes = image.to_fill.max(axis=2)
         if not holes.any() or image.holes.max(axis=2).all():
             return image
-        steps, count = _steps(image, [self.band % image.pixels.shape[2]]), len(self.leans)
-        # Least squares, leaning on the typical strength of 1 where a hole shows little.
-        found = np.abs(steps.sums[0, :, :count] @ self.leans)
-        strengths = (found + _CORRELATED) / (steps.counts[:, :count] @ self.leans**2 + _CORRELATED)
+        bands = self.bands % image.pixels.shape[2]
+        steps = _steps(image, bands)
         inside = cv2.distanceTransform(holes.view(np.uint8), cv2.DIST_L2, 3)[holes]
-        areas, sums = (np.bincount(steps.owners[holes], w, len(found)) for w in (None, inside))
+        areas, sums = (
+            np.bincount(steps.owners[holes], w, len(steps.counts)) for w in (None, inside)
+        )
         limits = _TOLERATED * np.maximum(areas, 1) / np.maximum(sums, 1)
-        widths = (strengths[:, None] * self._damage > limits[:, None]).sum(axis=1)[steps.owners]
+        damage = self._strengths(steps)[..., None] * self._damage[:, None]
+        widths = (
+            (damage > limits[:, None]).sum(axis=2).max(axis=0, initial=self.is_lossy)[steps.owners]
+        )
         untrusted = image.holes | (steps.distances <= widths)[..., None]
-        if holes.mean() > _OVERCAST and self.sign * _level(image, self.band) > self.unusual:
-            untrusted[:] = True
+        untrusted |= self._stray_islands(image.floats()[..., bands], untrusted)[..., None]
         pixels = image.pixels
-        if self.is_ringing:
+        if self.is_lossy:
             pixels = _smoothed(pixels, untrusted, steps.distances <= widths + _SMOOTHED)
         return Damaged(pixels, untrusted, image.gain, image.to_fill)
+
+    def _stray_islands(self, values: Array, holes: Array) -> Array:
+        """Small patches between the holes that are all damage, and so show no step."""
+        count, labels = cv2.connectedComponents((~holes.max(axis=2)).view(np.uint8), connectivity=4)
+        is_unusual = (self.signs * values > self.unusual).any(axis=2)
+        areas, unusual = (np.bincount(labels.ravel(), w, count) for w in (None, is_unusual.ravel()))
+        is_stray = (2 * unusual > areas) & (areas < _ISLAND * labels.size)
+        return is_stray[labels] & (labels > 0)
+
+    def _strengths(self, steps: _Steps) -> Array:
+        """(bands, holes) multiples of the typical lean, by least squares.
+
+        A hole gets at least its image's strength, since a narrow gap that is all haze shows no
+        step. An image that shows little leans on the typical strength.
+        """
+        found = np.einsum("bhr,br,b->bh", steps.sums, self.leans, self.signs)
+        weights = self.leans**2 @ steps.counts.T
+        found = np.where(found < -_SURE * np.sqrt(_CORRELATED * weights), -found, found)
+        of_image = (np.abs(found.sum(axis=1)) + _CORRELATED) / (weights.sum(axis=1) + _CORRELATED)
+        if not (of_image * self._damage[:, 0] > _LEAST_DAMAGE).any():
+            return np.zeros_like(found)
+        return np.maximum(found / (weights + _CORRELATED), of_image[:, None])
 
 
 def find_rim(given: SampleSet) -> Rim | None:
@@ -109,19 +135,17 @@ def find_rim(given: SampleSet) -> Rim | None:
     if len(outer) < 4:
         return None
     outer, energies = outer[len(outer) // 2 :], sum(each[2] for each in found) / totals
-    means = sums.sum(axis=1) / totals
     leans = _leans(counts, sums, energies, outer)
-    band = int(leans.sum(axis=1).argmax())
     far = np.average(energies[:, outer], axis=1, weights=totals[outer])
     is_ringing = given.is_lossy and energies[:, :_SMOOTHED].mean() > _RINGING * far.mean()
-    if not (leans[band].any() or is_ringing):
+    if not (leans.any() or is_ringing):
         return None
-    sign = float(np.sign(means[band, 0]))
-    shown = given.samples[lost < 1]
-    levels = sign * np.nanmedian(as_images(shown)[..., band].reshape(len(shown), -1), axis=1)
-    middle = np.median(levels)
-    unusual = middle + _UNUSUAL * np.median(np.abs(levels - middle)) if leans.any() else np.inf
-    return Rim(band, np.trim_zeros(leans[band]), sign, float(unusual), bool(is_ringing))
+    best = np.argsort(-leans.sum(axis=1))[: min(leans.any(axis=1).sum(), _BANDS)]
+    signs, shown = np.sign(sums[best, :, 0].sum(axis=1)), as_images(given.samples)[lost < 1]
+    levels = signs * np.nanmedian(shown[..., best], axis=(1, 2))
+    middle = np.median(levels, axis=0)
+    unusual = middle + _UNUSUAL * np.median(np.abs(levels - middle), axis=0)
+    return Rim(best, leans[best], signs, unusual, given.is_lossy)
 
 
 def _leans(counts: Array, sums: Array, energies: Array, outer: Array) -> Array:
@@ -140,12 +164,7 @@ def _leans(counts: Array, sums: Array, energies: Array, outer: Array) -> Array:
     return leans * np.cumprod(is_real, axis=1)
 
 
-def _level(image: Damaged, band: int) -> float:
-    values = image.floats()[..., band % image.pixels.shape[2]]
-    return float(np.median(values[values == values]))
-
-
-def _steps(image: Damaged, bands: Array | list[int]) -> _Steps:
+def _steps(image: Damaged, bands: Array) -> _Steps:
     outside, seen = ~image.to_fill.max(axis=2), ~image.holes.max(axis=2)
     distances, owners = cv2.distanceTransformWithLabels(outside.view(np.uint8), cv2.DIST_L2, 5)
     count, width = int(owners.max()) + 1, seen.shape[1]

@@ -12,14 +12,14 @@ from concurrent.futures import CancelledError
 from contextlib import nullcontext
 from dataclasses import replace
 from importlib.util import find_spec
-from itertools import product
 from math import isqrt
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from ssctv_cli.core.dask_client import connect, local_cluster
 from ssctv_cli.core.repair.full_size.images import Progress
+from ssctv_cli.core.repair.overlaps import Tile, cut_tiles
 from ssctv_cli.core.repair.quality import Quality
 from ssctv_cli.core.repair.repairing import Repair, repair
 from ssctv_cli.core.samples import SampleSet
@@ -31,46 +31,15 @@ from ssctv_cli.errors import InputError
 TILE_VALUES = 2**23  # sets a worker's memory
 _WHOLE_TILES = 4  # a series that would fill no more tiles than this is repaired whole
 _LEAST_SIDE = 64  # pixels; a smaller tile shows too little of a date, however many there are
-_OVERLAP = 1 / 8  # of a tile's side
 _STRIP_ROWS = 24
 _GAP_ROWS = 12  # empty, so that the strip is not taken for the tile's surroundings
 _LOCAL_WORKERS = 4  # which stay within 4 GiB together
 _READING = 0.05  # its share of the progress
 
 
-class Tile(NamedTuple):
-    """An area, with its weights along each side. Those of all tiles add up to 1 at each pixel."""
-
-    box: tuple[slice, slice]
-    down: Array
-    across: Array
-
-
 def needs_tiles(given: SampleSet) -> bool:
     """Whether a series is too large to be repaired whole."""
     return len(given.samples) * given.damaged(0).pixels.size > _WHOLE_TILES * TILE_VALUES
-
-
-def cut_tiles(height: int, width: int, side: int) -> list[Tile]:
-    """Tiles of at most `side` pixels, whose weights fall linearly across each overlap."""
-
-    def spans(length: int) -> Iterator[tuple[slice, Array]]:
-        overlap = round(_OVERLAP * side)
-        count = max(-(-(length - overlap) // (side - overlap)), 1)
-        starts = np.arange(count + 1) * (length - overlap) // count
-        rising = (np.arange(overlap) + 0.5) / overlap
-        for at in range(count):
-            weights = np.ones(starts[at + 1] - starts[at] + overlap, np.float32)
-            if at > 0:
-                weights[:overlap] = rising
-            if at < count - 1:
-                weights[-overlap:] = 1 - rising
-            yield slice(starts[at], starts[at] + len(weights)), weights
-
-    return [
-        Tile((rows, columns), down, across)
-        for (rows, down), (columns, across) in product(spans(height), spans(width))
-    ]
 
 
 def repair_in_tiles(

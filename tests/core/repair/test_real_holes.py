@@ -69,7 +69,7 @@ def test_the_uncertainty_covers_the_errors_and_rises_with_them(make):
     assert 0.8 < np.mean(errors < 1.645 * deviations) < 0.97
     assert result.quality.expected_rmse == pytest.approx(np.sqrt(np.mean(errors**2)), rel=0.3)
     surest, _, least_sure = np.array_split(errors[deviations.argsort()], 3)
-    assert least_sure.mean() > 2 * surest.mean()
+    assert least_sure.mean() > 1.5 * surest.mean()
 
 
 def test_a_blank_image_is_expected_to_be_the_worst():

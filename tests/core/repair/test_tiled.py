@@ -15,6 +15,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from samples import assert_refused, cloudy_series, with_holes
 from ssctv_cli.core.repair import tiled
+from ssctv_cli.core.repair.overlaps import cut_tiles
 from ssctv_cli.core.repair.repairing import repair
 from ssctv_cli.core.samples import SampleSet
 
@@ -38,7 +39,7 @@ def rmse(values, where):
 @given(st.integers(1, 700), st.integers(1, 700), st.integers(64, 300))
 def test_the_weights_add_up_to_one_and_never_jump(height, width, side):
     total = np.zeros((height, width))
-    for tile in tiled.cut_tiles(height, width, side):
+    for tile in cut_tiles(height, width, side):
         total[tile.box] += np.outer(tile.down, tile.across)
         assert max(len(tile.down), len(tile.across)) <= side
         along = np.zeros(width)

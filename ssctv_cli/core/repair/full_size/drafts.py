@@ -1,6 +1,6 @@
 """Repair a set of images of one size in memory, in rounds: better donors give better repairs."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import cache, cached_property, partial
 
 import cv2
@@ -28,6 +28,8 @@ _FIRM_RIDGE, _LOOSE_RIDGE, _FLOW_RIDGE = 3.0, 0.08, 0.7
 
 class Drafts:
     """(n, bands, h, w) images within 0..1. They take over `planes`, which has NaN in the holes."""
+
+    candidates: Sequence[Candidate] = WITH_DONORS
 
     def __init__(self, planes: Array) -> None:
         self.holes, self.filled, self.shape = np.isnan(planes), planes, planes.shape[2:]

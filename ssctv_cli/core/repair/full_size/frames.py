@@ -5,7 +5,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from ssctv_cli.core.repair.full_size.drafts import Drafts
+from ssctv_cli.core.repair.full_size.drafts import WITH_DONORS, Drafts
 from ssctv_cli.core.repair.full_size.mixing import Candidate, Target
 from ssctv_cli.core.repair.full_size.propagation import Propagation
 from ssctv_cli.core.repair.full_size.stream import Stream
@@ -25,6 +25,8 @@ class _Traced(NamedTuple):
 
 class Frames(Drafts):
     """The `planes` are those of the `stream`, or a copy in which more is hidden."""
+
+    candidates = tuple(dict.fromkeys(QUICK + WITH_DONORS))
 
     def __init__(self, planes: Array, stream: Stream) -> None:
         super().__init__(planes)

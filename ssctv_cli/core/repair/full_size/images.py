@@ -30,12 +30,13 @@ def repair_images(
     save: Save,
     progress: Progress,
     is_clip: bool = False,
+    dates: Array | None = None,
 ) -> Quality:
     """Repair the images, with only some of them in memory at a time.
 
     An image may be loaded several times, and `save(index, pixels)` is called once, both from any
     thread and in any order. The pixels have the shape and type that were loaded. With
-    `is_clip`, they are consecutive frames of one shot.
+    `is_clip`, they are consecutive frames of one shot. With `dates`, they show one scene.
     """
     count, read = len(given.samples), counter(1)
     with threadpool_limits(1):  # the cores work on different images
@@ -48,7 +49,7 @@ def repair_images(
         if stream.bands_differ and is_alike and stream.sizes.prod(axis=1).sum() <= _SPLIT_VALUES:
             return _repair_bands(given, stream, peak, save, progress)
         rounds = Rounds(
-            stream, family, lambda s: progress(_READING + s * (_ROUNDS - _READING)), is_clip
+            stream, family, lambda s: progress(_READING + s * (_ROUNDS - _READING)), is_clip, dates
         )
         rounds.validate()
         assessment = Assessment(rounds)

@@ -95,7 +95,9 @@ def choose(candidates: Sequence[Candidate], errors: Iterable[Array]) -> Mix:
     """
     products = np.zeros((len(candidates), len(candidates)))
     for each in errors:
-        products += each.astype(float) @ each.T
+        own = each.astype(float) @ each.T
+        # As in a mean of the images' RMSE, or one hopeless image would choose for all.
+        products += own / np.sqrt(np.diag(own).min() / max(each.shape[1], 1) + 1e-12)
     parts = np.zeros(len(candidates))
     for _ in range(_PARTS):
         trials = parts + np.eye(len(candidates))

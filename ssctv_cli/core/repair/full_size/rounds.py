@@ -1,11 +1,12 @@
 """Improve the drafts round by round, while some of them hide pixels to show what works."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 
 import numpy as np
 
+from ssctv_cli.core.repair.full_size.dates import Dates
 from ssctv_cli.core.repair.full_size.drafts import ALONE, WITH_DONORS, Drafts
 from ssctv_cli.core.repair.full_size.frames import QUICK, Frames
 from ssctv_cli.core.repair.full_size.mixing import Candidate, Mix, choose
@@ -47,10 +48,16 @@ class Rounds:
     """The drafts of a stream, repaired. Call `validate`, measure its images, then `finish`."""
 
     def __init__(
-        self, stream: Stream, family: Array, progress: Callable[[float], None], is_clip: bool
+        self,
+        stream: Stream,
+        family: Array,
+        progress: Callable[[float], None],
+        is_clip: bool,
+        dates: Array | None,
     ) -> None:
-        self.stream, self.progress, self.is_clip = stream, progress, is_clip
-        self.is_quick = False  # whether the candidates that need donors were found not to pay
+        self.stream, self.progress, self.is_clip, self.dates = stream, progress, is_clip, dates
+        # Whether one pass will do. Kriging leans on what other dates show, and not on their fills.
+        self.is_quick = dates is not None
         shares = stream.hole_shares
         self.damaged: list[int] = np.flatnonzero((shares > 0) & (shares < 1)).tolist()
         self.with_donors: Mix = {WITH_DONORS[0]: 1}
@@ -70,7 +77,10 @@ class Rounds:
             planes = stream.planes if plan is plans[-1] else stream.planes.copy()
             for image in self._hidden:
                 planes[image.index] = image.seen
-            self.drafts = Frames(planes, stream) if is_clip else Drafts(planes)
+            if is_clip:
+                self.drafts: Drafts = Frames(planes, stream)
+            else:
+                self.drafts = Drafts(planes) if dates is None else Dates(planes, dates)
             for image in self._hidden:
                 image.drafts = self.drafts
             self.helped += [image for image in self._hidden if image.hiding.is_scored]
@@ -89,16 +99,18 @@ class Rounds:
         each = self.stream.map_drafts
         self.alone = choose(ALONE, each(self._errors_alone, self.lone[:_COMPARED]))
         list(each(self._inpaint, self.lone))
-        if self.is_clip and self._quick_suffices():
+        if self.is_clip:
+            self.is_quick = self._quick_suffices()
+        elif self.is_quick:
+            self._choose()
+        if self.is_quick:
             for image in self.helped:
                 self._repair(image.drafts, [image.index])
             return
-        candidates = list(dict.fromkeys(QUICK + WITH_DONORS)) if self.is_clip else WITH_DONORS
         last = np.inf
         for turn in range(_MOST_ROUNDS):
             if turn % 2 == 0:
-                errors = each(partial(self._errors, candidates), self.helped[:_COMPARED])
-                self.with_donors = choose(candidates, errors)
+                self._choose()
             for drafts in self._trials:
                 holed = np.flatnonzero(_has_holes(drafts)).tolist()  # whole images hide pixels too
                 self._repair(drafts, [i for i in holed if drafts.has_donor(i) or not turn])
@@ -115,12 +127,20 @@ class Rounds:
         hid = {image.index for image in self._hidden}
         again = [i for i in self.damaged if i in hid or len(self.damaged) <= _COMPARED]
         self._hidden, self._trials, self.helped, self.lone = [], [], [], []
+        if self.dates is not None:  # the hidden pixels have weighed in the fit over time
+            self.drafts.filled[self.drafts.holes] = np.nan
+            self.drafts = Dates(self.drafts.filled, self.dates)
         if self.is_quick:
             self._repair(self.drafts, [i for i in self.damaged if self.stream.missing[i].any()])
             return
         for _ in range(2):
             self._repair(self.drafts, again)
             again = [index for index in again if self.drafts.has_donor(index)]
+
+    def _choose(self) -> None:
+        candidates = self.drafts.candidates
+        errors = self.stream.map_drafts(partial(self._errors, candidates), self.helped[:_COMPARED])
+        self.with_donors = choose(candidates, errors)
 
     def _quick_suffices(self) -> bool:
         """Choose among the quick candidates, and try on a few frames whether the slow ones pay."""
@@ -138,8 +158,7 @@ class Rounds:
             for mix in (self.with_donors, choose(candidates, [errors]))
         )
         gain = 10 * np.log10(quick / full)
-        self.is_quick = gain <= min(self.stream.sizes[0].prod() / _VALUES_A_DECIBEL, _DEAREST)
-        return self.is_quick
+        return gain <= min(self.stream.sizes[0].prod() / _VALUES_A_DECIBEL, _DEAREST)
 
     def _hiding(self, plan: list[Hiding]) -> list[ValidationImage]:
         def hide(hiding: Hiding) -> ValidationImage:
@@ -155,7 +174,7 @@ class Rounds:
     def _inpaint(self, image: ValidationImage) -> None:
         image.inpainted = Drafts.alone(image.seen).fill(self.alone)
 
-    def _errors(self, candidates: list[Candidate], image: ValidationImage) -> Array:
+    def _errors(self, candidates: Sequence[Candidate], image: ValidationImage) -> Array:
         truth = np.where(image.drafts.to_inpaint(image.index), np.nan, image.truth)
         return image.drafts.target(image.index).errors(candidates, truth)
 
