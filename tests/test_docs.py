@@ -15,7 +15,7 @@ from ssctv_cli.commands.main import COMMANDS, main
 from ssctv_cli.experiments.keys import Config
 
 ROOT = Path(__file__).parents[1]
-LAYERS = ["core", "estimators", "files", "inputs", "datasets", "experiments", "reports", "commands"]
+LAYERS = ["core", "files", "inputs", "estimators", "datasets", "experiments", "reports", "commands"]
 CORE_LAYERS = ["solvers", "graphs", "shots", "motion", "repair", "damage", "auto"]
 
 

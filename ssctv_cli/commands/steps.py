@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from ssctv_cli.core.damage.finding import find_damage, looks_damaged
-from ssctv_cli.core.repair.repairing import Repair, repair
-from ssctv_cli.core.repair.tiled import needs_tiles, repair_in_tiles
+from ssctv_cli.core.repair.repairing import repair
+from ssctv_cli.core.repair.whole import Repair
 from ssctv_cli.core.samples import grown
 from ssctv_cli.core.types import Array
 from ssctv_cli.errors import InputError
@@ -41,9 +41,7 @@ def repaired(collection: Collection, scheduler: str | None = None) -> Repair:
     if scheduler and collection.samples.ndim == 2:
         raise InputError("--scheduler needs images, which it cuts into tiles")
     with progress_bar("Repairing") as progress:
-        if scheduler or (collection.is_series and needs_tiles(collection)):
-            return repair_in_tiles(collection, progress, scheduler, CORES)
-        return repair(collection, progress, validate=True)
+        return repair(collection, progress, validate=True, scheduler=scheduler, workers=CORES)
 
 
 def fit_with_notes(model: Any, samples: Array) -> list[str]:

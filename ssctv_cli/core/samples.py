@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, fields, replace
+from functools import cached_property
 from typing import NamedTuple
 
 import cv2
@@ -10,6 +11,8 @@ import numpy as np
 from ssctv_cli.core.types import Array
 from ssctv_cli.core.units import as_images
 from ssctv_cli.core.wild import wild_values
+
+_FRAME_STEP = 2 / 86_400  # in days; samples that are closer in time are a clip's frames
 
 
 class Damaged(NamedTuple):
@@ -47,6 +50,32 @@ class SampleSet:
     wanted: Array | None = None  # as in `Damaged`, in the shape of `samples`
     is_lossy: bool = False  # whether they were stored as JPEG or the like
     draft_zoom: float = 1  # the largest scale at which the images are worth drafting
+
+    @property
+    def has_frame_times(self) -> bool:
+        """Whether the times are those of a clip."""
+        steps = np.diff(self.times) if self.times is not None else np.empty(0)
+        return bool(len(steps) and steps.min() >= 0 and 0 < np.median(steps) < _FRAME_STEP)
+
+    @cached_property
+    def is_series(self) -> bool:
+        """Whether the samples are given as images of one place on several dates."""
+        are_dated = self.times is not None and not self.has_frame_times
+        return are_dated and self.samples.ndim > 2 and len(self.samples) > 1
+
+    @property
+    def empty_bands(self) -> Array:
+        """For each band or column, whether it has no value at all."""
+        return np.isnan(as_images(self.samples)).min(axis=(0, 1, 2))
+
+    @property
+    def peak(self) -> float:
+        """The PSNR's peak. Deeper types than bytes seldom use their range, so the values set it."""
+        if self.white == 255:
+            return 255.0
+        if self.load:  # small copies do not show the range, so the engine finds it
+            return 0.0
+        return float(np.nanmax(self.samples)) - float(np.nanmin(self.samples)) or 1.0
 
     def damaged(self, index: int) -> Damaged:
         """A sample at its own size."""

@@ -9,6 +9,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from ssctv_cli.core.auto.vectors import VectorChoice
 from ssctv_cli.core.repair.pyramid import working_samples
+from ssctv_cli.core.repair.repairing import repair_new
 from ssctv_cli.core.types import Array
 from ssctv_cli.estimators.auto_pipeline import AutoPipeline
 from ssctv_cli.estimators.base import SubspaceClustering
@@ -52,7 +53,7 @@ class AutoSSC(OneToOneFeatureMixin, TransformerMixin, AutoPipeline, SubspaceClus
     def transform(self, X: Any) -> Array:
         """Restore new incomplete images from the fitted ones."""
         samples, given_shape = self._read_new(X)
-        return self._repair.result.of_new(samples).reshape(given_shape)
+        return repair_new(self._repair.result, samples).reshape(given_shape)
 
     def predict(self, X: Any) -> Array:
         """Assign new incomplete images to the fitted clusters."""

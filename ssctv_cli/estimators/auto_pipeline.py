@@ -12,7 +12,8 @@ from ssctv_cli.core.auto.views import VIEWS
 from ssctv_cli.core.graphs.spectral import Cut
 from ssctv_cli.core.repair.alignment import complete_in_line
 from ssctv_cli.core.repair.pyramid import working_samples, working_size
-from ssctv_cli.core.repair.repairing import Repair, repair
+from ssctv_cli.core.repair.repairing import repair
+from ssctv_cli.core.repair.whole import Repair
 from ssctv_cli.core.samples import SampleSet
 from ssctv_cli.core.types import Array, Expression, Shape
 from ssctv_cli.errors import InputError

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from ssctv_cli.core.repair.pyramid import working_size
-from ssctv_cli.core.repair.repairing import Repair
+from ssctv_cli.core.repair.whole import Repair
 from ssctv_cli.core.types import Array, Shape
 from ssctv_cli.core.units import as_images
 from ssctv_cli.errors import InputError, located

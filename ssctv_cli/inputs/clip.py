@@ -8,7 +8,7 @@ from tempfile import TemporaryDirectory
 import numpy as np
 
 from ssctv_cli.core.repair.pyramid import working_size
-from ssctv_cli.core.repair.repairing import Repair
+from ssctv_cli.core.repair.whole import Repair
 from ssctv_cli.core.shots.small_frames import size_within
 from ssctv_cli.core.types import Array
 from ssctv_cli.errors import InputError

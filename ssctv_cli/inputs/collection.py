@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ssctv_cli.core.repair.repairing import Repair
+from ssctv_cli.core.repair.whole import Repair
 from ssctv_cli.core.samples import SampleSet
 from ssctv_cli.core.types import Array, Shape
 from ssctv_cli.core.units import as_images
@@ -88,11 +88,6 @@ class Collection(SampleSet, ABC):
     @abstractmethod
     def no_data(self, index: int) -> Array:
         """The (h, w, 1 or bands) holes that are NaN or no-data in the file itself."""
-
-    @cached_property
-    def is_series(self) -> bool:
-        """Whether the samples are images of one place at several times."""
-        return self.times is not None and self.samples.ndim > 2 and len(self.names) > 1
 
     def take_times(self, given: Array) -> None:
         """A date or a number of days for each sample."""

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from ssctv_cli.core.repair.repairing import Repair
+from ssctv_cli.core.repair.whole import Repair
 from ssctv_cli.core.scratch import scratch_array
 from ssctv_cli.core.types import Array
 from ssctv_cli.errors import InputError, listing, located, unknown
@@ -114,12 +114,11 @@ def _dates(dataset: Any, axis: str, *, is_needed: bool) -> tuple[Array | None, l
         return None, names
     with located(name):
         dates = cubes.read_dates(dataset, name)
-        if dates.dtype == object and hasattr(dates[0], "calendar"):
-            days = as_days((dates - dates[0]).astype("timedelta64[s]"), count)
-            names = [date.strftime("%Y-%m-%d") for date in dates]
-        else:
-            days = as_days(dates.astype(str) if dates.dtype == object else dates, count)
-            names = np.datetime_as_string(dates, "D").tolist() if dates.dtype.kind == "M" else names
+        days = as_days(dates, count)
+    if dates.dtype.kind == "M":
+        names = np.datetime_as_string(dates, "D").tolist()
+    elif hasattr(dates[0], "calendar"):
+        names = [date.strftime("%Y-%m-%d") for date in dates]
     seen: Counter[str] = Counter()
     for index, day in enumerate(names):
         seen[day] += 1

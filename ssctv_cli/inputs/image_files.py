@@ -15,8 +15,8 @@ import numpy as np
 
 from ssctv_cli.core.damage.finding import Masks
 from ssctv_cli.core.repair.pyramid import working_size
-from ssctv_cli.core.repair.repairing import Repair
 from ssctv_cli.core.repair.spool import Spool
+from ssctv_cli.core.repair.whole import Repair
 from ssctv_cli.core.samples import Damaged
 from ssctv_cli.core.types import Array
 from ssctv_cli.core.wild import wild_values

@@ -46,7 +46,9 @@ def as_days(values: Array, count: int) -> Array:
     if values.size != count or not is_vector(values):
         raise InputError(f"there are {values.size} times for {count} samples")
     values = values.ravel()
-    if values.dtype.kind in "SU":
+    if values.dtype == object and hasattr(values[0], "calendar"):  # a climate model's dates
+        values = (values - values[0].replace(year=1970, month=1, day=1)).astype("timedelta64[s]")
+    if values.dtype.kind in "SUO":
         values = _parsed([cell.strip() for cell in values.astype(str).tolist()])
     if values.dtype.kind in "iuf" and (dates := _compact_dates(values)) is not None:
         values = dates

@@ -9,7 +9,7 @@ import numpy as np
 from jinja2 import Environment, PackageLoader
 
 from ssctv_cli.core.repair.quality import Quality
-from ssctv_cli.core.repair.repairing import Repair
+from ssctv_cli.core.repair.whole import Repair
 from ssctv_cli.core.types import Array, Matrix
 from ssctv_cli.files.atomic import write_text
 from ssctv_cli.files.images import png

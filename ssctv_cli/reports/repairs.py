@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from ssctv_cli.core.repair.quality import Quality
-from ssctv_cli.core.repair.repairing import Repair
+from ssctv_cli.core.repair.whole import Repair
 from ssctv_cli.core.types import Array
 from ssctv_cli.inputs.collection import Collection
 

@@ -1,11 +1,12 @@
 import numpy as np
 import pandas as pd
 import pytest
+import xarray as xr
 from sklearn.datasets import load_wine
 from sklearn.impute import KNNImputer
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from samples import balls, with_holes
+from samples import balls, cloudy_series, with_holes
 from ssctv_cli import SubspaceImputer
 from ssctv_cli.core.metrics import psnr
 from ssctv_cli.estimators.checks import DataWarning
@@ -93,3 +94,45 @@ def test_finds_and_repairs_damage_that_nothing_marks():
     model = SubspaceImputer(find_holes=True).fit(np.where(specks, 255, images))
     assert model.holes_[specks].mean() > 0.9
     assert psnr(images, model.restored_, specks, 255) > 20
+
+
+def sea():
+    images, clouds, days = cloudy_series()
+    values = with_holes(images, clouds)
+    values[4] = values[:, :5, :6] = np.nan  # an empty date, and land
+    dates = np.datetime64("2020-01-01") + days.astype("timedelta64[D]")
+    return images, values, dates
+
+
+@pytest.mark.parametrize(
+    "form", [np.asarray, pd.DatetimeIndex, np.datetime_as_string, np.ndarray.tolist]
+)
+def test_times_fill_an_empty_date_and_land_stays_empty(form):
+    images, values, dates = sea()
+    model = SubspaceImputer().fit(values, times=form(dates))
+    land = np.isnan(values).all(axis=0)
+    for found in (model.restored_, model.uncertainty_):
+        assert (np.isnan(found) == land).all()
+    assert not model.holes_[:, land].any()
+    assert np.nanmean((model.restored_[4] - images[4]) ** 2) < 0.1 * np.mean(
+        (images.mean(axis=0) - images[4]) ** 2
+    )
+
+
+def test_a_data_array_comes_back_as_one_with_its_axes_in_any_order():
+    images, values, dates = sea()
+    cube = xr.DataArray(values, {"time": dates}, ("time", "y", "x"), "SST", {"units": "degC"})
+    model, turned = SubspaceImputer(), cube.transpose("y", "x", "time")
+    found = model.fit_transform(turned)
+    plain = SubspaceImputer().fit_transform(values, times=dates)
+    xr.testing.assert_identical(found, cube.copy(data=plain).transpose(*turned.dims))
+    assert model.uncertainty_.dims == turned.dims
+    later = SubspaceImputer(unseen="fill").fit(cube[::2]).transform(cube[1::2])
+    assert np.sqrt(((later - images[1::2])[:, 5:] ** 2).mean()) < 0.1 * images.std()
+    assert not later.isnull().any()
+
+
+def test_times_that_do_not_match_are_refused():
+    _, values, dates = sea()
+    with pytest.raises(ValueError, match="11 times for 12 samples"):
+        SubspaceImputer().fit(values, times=dates[1:])

@@ -24,7 +24,6 @@ from ssctv_cli.core.shots.splitting import find_shots
 from ssctv_cli.core.types import Array, Shape
 from ssctv_cli.core.units import as_images
 
-_LONGEST_STEP = 2 / 86_400  # in days; samples that are closer in time are a clip's frames
 _FEWEST_UNTIMED, _LAG = 8, 4  # frames
 # Without times, a clip is known by two shares of the squared difference between adjacent frames:
 _NEARER = 0.7  # of that between frames `_LAG` apart, it is at most this
@@ -68,9 +67,9 @@ class Piece(NamedTuple):
 
 def clip_pieces(given: SampleSet) -> list[Piece] | None:
     """The pieces that have holes, or None if the samples are not the frames of a clip."""
-    if given.samples.ndim == 2:
+    if given.samples.ndim == 2 or given.is_series or given.empty_bands.any():
         return None
-    if not (_shows_motion(given) if given.times is None else _is_timed(given.times)):
+    if not (_shows_motion(given) if given.times is None else given.has_frame_times):
         return None
     count, shape = len(given.samples), given.damaged(0).pixels.shape
     if shape[0] * shape[1] <= MAX_NATIVE_PIXELS or min(shape[:2]) < LEAST_SIDE:
@@ -106,12 +105,6 @@ def clip_pieces(given: SampleSet) -> list[Piece] | None:
 
 def _draft_zoom(shape: tuple[int, ...]) -> float:
     return min((_MOTION_PIXELS / (shape[0] * shape[1])) ** 0.5, 1)
-
-
-def _is_timed(times: Array) -> bool:
-    if len(times) < 2:
-        return False
-    return bool(np.diff(times).min() >= 0 and 0 < np.median(np.diff(times)) < _LONGEST_STEP)
 
 
 def _shows_motion(given: SampleSet) -> bool:

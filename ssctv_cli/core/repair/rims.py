@@ -29,7 +29,7 @@ _FADED = 0.05  # a lean that no longer counts
 _LEAST_DAMAGE = 1.3  # ordinary steps in an image; masks that follow the scene's edges show less
 # A ring is dropped if its damage exceeds this over the hole's mean depth. A deep hole
 # loses little by growing, and has more to be spoilt.
-_TOLERATED = 1.0
+_TOLERATED = 0.7
 _BANDS = 4  # that are judged: a cloud shows best in blue, and its shadow in infrared
 _RINGING = 1.15  # in a lossy image, the squared steps near the holes over those far from them
 _SMOOTHED, _SMOOTHING = 4, 0.9  # the rings that are then smoothed, and by how many pixels

@@ -21,7 +21,7 @@ from ssctv_cli.core.dask_client import connect, local_cluster
 from ssctv_cli.core.repair.full_size.images import Progress
 from ssctv_cli.core.repair.overlaps import Tile, cut_tiles
 from ssctv_cli.core.repair.quality import Quality
-from ssctv_cli.core.repair.repairing import Repair, repair
+from ssctv_cli.core.repair.whole import Repair, repair_whole
 from ssctv_cli.core.samples import SampleSet
 from ssctv_cli.core.scratch import scratch_array
 from ssctv_cli.core.types import Array
@@ -143,15 +143,13 @@ class _Mosaic:
             scales=self.scales,
             peak=peak or 1.0,
         )
-        result = Repair(restored, self.rim, np.isnan(self.ends[0]), quality, np.arange(count), peak)
-        result.quality = quality  # as it is, since picking its rows would load the variances
-        return result
+        return Repair(restored, self.rim, np.isnan(self.ends[0]), quality)
 
 
 def _repair_tile(tile: SampleSet) -> tuple[Array, Array, Quality, int]:
     """A worker's task: the values, their expected errors, the rest of their quality, the rim."""
     assert tile.wanted is not None
-    result = repair(tile, validate=True)
+    result = repair_whole(tile, validate=True)
     deviations = result.quality.uncertainty(tile.wanted).astype(np.float32)
     quality = replace(result.quality, variances=np.empty(0))
     return np.asarray(result.restored), deviations, quality, result.rim
