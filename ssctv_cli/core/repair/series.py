@@ -145,7 +145,7 @@ def fill_blanks(filled: Array, holes: Array, times: Array | None) -> tuple[Array
 
     Returns their values' variances, and for each sample whether it became the mere mean.
     """
-    blank = holes.reshape(len(holes), -1).all(axis=1)
+    blank = holes.reshape(len(holes), -1).min(axis=1)
     variances, averaged = np.empty((blank.sum(), *filled.shape[1:]), np.float32), blank.copy()
     if not blank.any():
         return variances, averaged

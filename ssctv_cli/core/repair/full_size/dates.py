@@ -25,7 +25,7 @@ class Dates(Drafts):
     def __init__(self, planes: Array, times: Array) -> None:
         super().__init__(planes)
         self.stretches = fit_stretches(self.filled, self.holes, times)
-        self.gaps, self.never = self.holes.any(axis=1), self.holes.all(axis=0)
+        self.gaps, self.never = self.holes.max(axis=1), self.holes.min(axis=0)
         for index, stretch in enumerate(self.stretches):
             if not self.has_donor(index):
                 order = stretch.known[np.argsort((stretch.lost - 1) * stretch.nearness(index))]

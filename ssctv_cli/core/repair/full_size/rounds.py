@@ -192,7 +192,7 @@ class Rounds:
 
 def _has_holes(drafts: Drafts) -> Array:
     """For each draft, whether it lacks some of its pixels, but not all."""
-    return drafts.holes.any(axis=(1, 2, 3)) & ~drafts.holes.all(axis=(1, 2, 3))
+    return drafts.holes.max(axis=(1, 2, 3)) & ~drafts.holes.min(axis=(1, 2, 3))
 
 
 def _trials(scored: int, damaged: int, count: int, pixels: int) -> int:
