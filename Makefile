@@ -6,7 +6,7 @@ HELD_OUT := yalea jaffe georgia-tech alphadigits
 LEADERBOARD := leaderboard leaderboard_pixels leaderboard_small
 # Some machines hold OpenBLAS to an old kernel. Long and timed runs use the processor's own.
 NATIVE := env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE
-STUDIES := auto-study repair-study damage-study motion-study
+STUDIES := auto-study repair-study damage-study motion-study video-study
 
 .PHONY: table1 leaderboard held-out unions clouds whole-sets hopkins hopkins-damaged kt3dmoseg
 .PHONY: test lint bench studies $(STUDIES) tiles-study check-package

@@ -26,6 +26,7 @@ from ssctv_cli.files.video import open_video
 ONE_THREAD = {"OPENCV_FOR_THREADS_NUM": "1"}
 COPY = """
 import sys, av
+from ssctv_cli.files.images import picture, png
 with av.open(sys.argv[1]) as source, av.open(sys.argv[2], "w") as output:
     video = source.streams.video[0]
     settings = {"preset": "veryfast", "crf": "16"}
@@ -33,6 +34,9 @@ with av.open(sys.argv[1]) as source, av.open(sys.argv[2], "w") as output:
     for frame in source.decode(video):
         frame.pict_type = 0
         output.mux(stream.encode(frame))
+        if sys.argv[3] == "folder":
+            pixels = frame.to_ndarray(format="rgb24")
+            open(sys.argv[2] + ".png", "wb").write(png.encode(picture.Picture(pixels, 255)))
     output.mux(stream.encode())
 """
 
@@ -101,10 +105,8 @@ def cases() -> Iterator[tuple[str, str, Array, Array]]:
     for name, frames in (clips := footage()).items():
         for draw in (overlays, ellipse, for_a_while):
             yield name, draw.__name__, frames, draw(*frames.shape[:3])
-    frames = clips["tennis"]
-    for draw in (overlays, ellipse):
-        holes = draw(*frames.shape[:3])
-        yield "tennis, each frame twice", draw.__name__, frames.repeat(2, 0), holes.repeat(2, 0)
+    held = clips["tennis"].repeat(2, axis=0)
+    yield "tennis, each frame twice", "overlays", held, overlays(*held.shape[:3])
 
 
 def flicker(truth: Array, frames: Array, holes: Array) -> float:
@@ -183,21 +185,32 @@ def bursts() -> Iterator[Row]:
         }
 
 
-def cost() -> Iterator[Row]:
-    """H.264 with a small logo, beside decoding and encoding alone: `tennis`, back and forth."""
+def with_logo(count: int, size: tuple[int, int], output: str) -> Row:
+    """`tennis`, back and forth as H.264, beside only decoding it and writing the same output."""
     frames = tennis()
     frames = np.concatenate([frames, frames[-2:0:-1]])
-    for count, size in [(250, (1080, 1920)), (500, (240, 432)), (15_000, (240, 432))]:
-        with TemporaryDirectory() as temporary:
-            folder, hole = Path(temporary), logo(*size, share=1 / 14)
-            played = (cv2.resize(frames[t % len(frames)], size[::-1]) for t in range(count))
-            clip = write(folder / "a.mp4", played, lossless=False)
-            Image.fromarray(hole).save(mask := folder / "mask.png")
-            copy, _ = measure(sys.executable, "-c", COPY, clip, folder / "copy.mp4")
-            usage, _ = measure(*SSCTV, "repair", clip, "--mask", mask, "--out", folder / "b.mp4")
-        ratio = usage["cpu_seconds"] / copy["cpu_seconds"]
-        yield {"frames": count, "height": size[0], "width": size[1], "times_a_copy": ratio} | usage
+    with TemporaryDirectory() as temporary:
+        folder = Path(temporary)
+        played = (cv2.resize(frames[t % len(frames)], size[::-1]) for t in range(count))
+        clip = write(folder / "a.mp4", played, lossless=False)
+        Image.fromarray(logo(*size, share=1 / 14)).save(mask := folder / "mask.png")
+        copy, _ = measure(sys.executable, "-c", COPY, clip, folder / "copy.mp4", output)
+        usage, _ = measure(*SSCTV, "repair", clip, "--mask", mask, "--out", folder / output)
+    row = {"frames": count, "height": size[0], "width": size[1], "out": output}
+    return row | usage | {"times_a_copy": usage["cpu_seconds"] / copy["cpu_seconds"]}
+
+
+def full_hd() -> Iterator[Row]:
+    """Five seconds, with the frames and the report, and as a clip alone."""
+    for output in ("folder", "clip.mp4"):
+        yield with_logo(125, (1080, 1920), output)
+
+
+def length() -> Iterator[Row]:
+    """One minute and ten, in small frames."""
+    for count in (1500, 15_000):
+        yield with_logo(count, (72, 128), "clip.mp4")
 
 
 if __name__ == "__main__":
-    run_parts(Path("results/video"), quality, bursts, cost)
+    run_parts(Path("results/video"), quality, bursts, full_hd, length)
