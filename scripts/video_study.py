@@ -170,7 +170,7 @@ def burst(name: str, seed: int) -> tuple[Array, Array, Array]:
 
 def bursts() -> Iterator[Row]:
     """`--find-holes` on imitated handheld bursts."""
-    for name in ("astronaut", "chelsea", "coffee", "rocket"):
+    for name in ("astronaut", "chelsea", "coffee"):
         empty, busy, people = burst(name, 0)
         with TemporaryDirectory() as temporary:
             folder = Path(temporary)
@@ -185,15 +185,22 @@ def bursts() -> Iterator[Row]:
         }
 
 
-def with_logo(count: int, size: tuple[int, int], output: str) -> Row:
-    """`tennis`, back and forth as H.264, beside only decoding it and writing the same output."""
+def with_logo(count: int, size: tuple[int, int], output: str, shown: int | None = None) -> Row:
+    """`tennis`, back and forth as H.264, beside only decoding it and writing the same output.
+
+    The logo is `shown` in so many of the frames, or in all.
+    """
     frames = tennis()
     frames = np.concatenate([frames, frames[-2:0:-1]])
     with TemporaryDirectory() as temporary:
         folder = Path(temporary)
         played = (cv2.resize(frames[t % len(frames)], size[::-1]) for t in range(count))
         clip = write(folder / "a.mp4", played, lossless=False)
-        Image.fromarray(logo(*size, share=1 / 14)).save(mask := folder / "mask.png")
+        hole = Image.fromarray(logo(*size, share=1 / 14))
+        hole.save(mask := folder / "mask.png")
+        if shown:
+            masks = (np.array(hole.convert("RGB")) * (t < shown) for t in range(count))
+            mask = write(folder / "mask.mkv", masks, lossless=True)
         copy, _ = measure(sys.executable, "-c", COPY, clip, folder / "copy.mp4", output)
         usage, _ = measure(*SSCTV, "repair", clip, "--mask", mask, "--out", folder / output)
     row = {"frames": count, "height": size[0], "width": size[1], "out": output}
@@ -207,9 +214,9 @@ def full_hd() -> Iterator[Row]:
 
 
 def length() -> Iterator[Row]:
-    """One minute and ten, in small frames."""
+    """One minute and ten, with the logo in the first 16 seconds."""
     for count in (1500, 15_000):
-        yield with_logo(count, (72, 128), "clip.mp4")
+        yield with_logo(count, (144, 256), "clip.mp4", shown=400)
 
 
 if __name__ == "__main__":

@@ -19,14 +19,14 @@ _PEAK = 0.375  # that Student-t's density at 0
 _LEAST_SCALE = _PEAK / LEVELS
 # The first and last level take in the tail beyond them, as if they were this many scales wide.
 _CLIPPED_WIDTH = 2
-_CLIPPED_SAY = 0.01  # their weight in fitting the scale, which a blank background would drive to 0
-_FAR = 4  # scales; a tone that is off by this and a gap besides is glaring
+_CLIPPED_WEIGHT = 0.01  # theirs in fitting the scale, which a blank background would drive to 0
+_FAR = 4  # scales; a tone that is off by this and a gap besides is outlying
 _CONTEXTS = 32  # the steps in which expected tones are told apart
-_UNFORESEEN = 0.05  # the share of damage that may have any tone
+_ANY_TONE = 0.05  # the share of damage that may have any tone
 _MOST_DAMAGE = 0.5
 _BACKGROUND = 0.6  # a colour that this share of the images has at one place belongs there
 _COLOUR = 0.15  # the least of both shares that make a level a colour of the damage
-_SCALE_GLIMPSE, _GAIN_GLIMPSE, _DAMAGE_GLIMPSE = 12_000, 256, 50_000  # pixels to learn from
+_SCALE_SAMPLE, _GAIN_SAMPLE, _DAMAGE_SAMPLE = 12_000, 256, 50_000  # pixels to learn from
 
 
 @dataclass(frozen=True)
@@ -37,7 +37,7 @@ class Evidence:
     misfit: Array  # (tone - expected) / scale; NaN where the tone is missing
     width: Array  # of the pixel's level, in scales
     sound: Array  # the chance of its level, if it is sound
-    glaring: Array  # too far off to be sound
+    outlying: Array  # too far off to be sound
     rates: Array  # for each level, the chance that a pixel is damaged and shows it
 
     def odds(self) -> Array:
@@ -58,7 +58,7 @@ def weigh(
     """Learn both models. `trust` is each tone's chance to be sound; `caution` widens its scale."""
     expected = prediction.expected
     levels = (np.fmax(tones, 0) * (LEVELS - 1) + 0.5).astype(np.uint8)
-    places = spread_places(tones.size, _DAMAGE_GLIMPSE)
+    places = spread_places(tones.size, _DAMAGE_SAMPLE)
     places = places[~np.isnan(tones.take(places))]
     some_levels, some_expected = levels.take(places), expected.take(places)
     # Data with few levels has wide ones, and a scale below that makes the expected level certain.
@@ -70,10 +70,10 @@ def weigh(
     misfit, width, sound = np.empty((3, *tones.shape), np.float32)
     flat = (a.ravel() for a in (tones, levels, expected, scale, misfit, width, sound))
     _judge(usual, np.float32(step), *flat)
-    glaring = np.abs(tones - expected) > _FAR * scale + np.float32(gap)
+    outlying = np.abs(tones - expected) > _FAR * scale + np.float32(gap)
     reach = _FAR * scale.take(places) + gap
-    rates = _damage_rates(some_levels, glaring.take(places), some_expected, reach)
-    return Evidence(levels, misfit, width, sound, glaring, rates)
+    rates = _damage_rates(some_levels, outlying.take(places), some_expected, reach)
+    return Evidence(levels, misfit, width, sound, outlying, rates)
 
 
 @kernel
@@ -109,27 +109,28 @@ def _scale(
     expected = prediction.expected
     cues = [expected, slopes(expected), np.ascontiguousarray(prediction.spread)]
 
-    def errors_and_say(places: Array) -> tuple[Array, Array]:
+    def errors_and_shares(places: Array) -> tuple[Array, Array]:
         clipped = levels.take(places) % (LEVELS - 1) == 0
         errors = np.fmax(np.abs(tones.take(places) - expected.take(places)), 0)
-        return errors, trust.take(places) * np.where(clipped, np.float32(_CLIPPED_SAY), 1)
+        return errors, trust.take(places) * np.where(clipped, np.float32(_CLIPPED_WEIGHT), 1)
 
-    places = spread_places(tones.size, _SCALE_GLIMPSE)
-    errors, say = errors_and_say(places)
+    places = spread_places(tones.size, _SCALE_SAMPLE)
+    errors, shares = errors_and_shares(places)
     table = np.stack([np.ones_like(errors), *(cue.take(places) for cue in cues)])
     weights = errors.mean() / (len(table) * table.mean(axis=1) + 1e-6)
     for _ in range(10):  # multiplicative steps, which keep the weights positive
         inverse = 1 / (weights @ table + _LEAST_SCALE)
-        wanted, given = say * inverse * _pull(errors * inverse), say * inverse
+        wanted, given = shares * inverse * _pull(errors * inverse), shares * inverse
         weights *= table @ wanted / (table @ given + 1e-9)
     scale = np.full_like(tones, weights[0] + _LEAST_SCALE)
     for weight, cue in zip(weights[1:], cues, strict=True):
         scale += weight * cue
 
     size = tones[0].size
-    places = size * np.arange(len(tones))[:, None] + spread_places(size, _GAIN_GLIMPSE)
-    errors, say = errors_and_say(places)
-    gains = ((say * _pull(errors / scale.take(places))).sum(axis=1) + 3) / (say.sum(axis=1) + 3)
+    places = size * np.arange(len(tones))[:, None] + spread_places(size, _GAIN_SAMPLE)
+    errors, shares = errors_and_shares(places)
+    pulls = shares * _pull(errors / scale.take(places))
+    gains = (pulls.sum(axis=1) + 3) / (shares.sum(axis=1) + 3)
     scale *= (caution * gains)[:, None, None, None]
     return scale
 
@@ -139,18 +140,18 @@ def _pull(misfit: Array) -> Array:
     return 3 - 6 / (2 + misfit * misfit)
 
 
-def _damage_rates(levels: Array, glaring: Array, expected: Array, reach: Array) -> Array:
+def _damage_rates(levels: Array, outlying: Array, expected: Array, reach: Array) -> Array:
     """For each level, the chance that a pixel is damaged and shows it.
 
-    It is counted only among the pixels at which that level would be glaring. So a black
+    It is counted only among the pixels at which that level would be outlying. So a black
     background is no evidence of black damage, and a clean set gives rates near 0.
     """
     first = np.ceil((expected - reach) * (LEVELS - 1)).clip(0, LEVELS).astype(np.intp)
     past = np.floor((expected + reach) * (LEVELS - 1) + 1).clip(0, LEVELS).astype(np.intp)
     changes = np.bincount(first, minlength=LEVELS + 1) - np.bincount(past, minlength=LEVELS + 1)
     exposed = len(levels) - changes.cumsum()[:LEVELS]
-    rates = (np.bincount(levels[glaring], minlength=LEVELS) + 0.01) / (exposed + 100)
-    rates = (1 - _UNFORESEEN) * rates + _UNFORESEEN * rates.mean()
+    rates = (np.bincount(levels[outlying], minlength=LEVELS) + 0.01) / (exposed + 100)
+    rates = (1 - _ANY_TONE) * rates + _ANY_TONE * rates.mean()
     return (rates * min(_MOST_DAMAGE / rates.sum(), 1)).astype(np.float32)
 
 

@@ -19,16 +19,16 @@ _PAIRS = 50_000  # to learn from
 def joint_odds(evidence: Evidence, damaged: Array) -> Array:
     """The odds that each pixel is damaged. `damaged`, the last guess, tells how damage clumps."""
     step = damaged.size // _PAIRS + 1 | 1
-    marks, glaring, levels, misfit = (
+    marks, outlying, levels, misfit = (
         a.reshape(-1, a.shape[-1])[::step]
-        for a in (damaged, evidence.glaring, evidence.levels, evidence.misfit)
+        for a in (damaged, evidence.outlying, evidence.levels, evidence.misfit)
     )
     coupling, clumping = clumps(marks)
     share = evidence.rates.sum()
     histogram = evidence.rates / share
     # The field itself makes a blot pay for its outline, so only specks pay the prior in full.
     prior = (share / (1 - share)) ** (1 - clumping)
-    both_damaged = _damaged_pairs(levels, glaring, histogram) ** (clumping / 2)
+    both_damaged = _damaged_pairs(levels, outlying, histogram) ** (clumping / 2)
     planes = -1, *damaged.shape[2:]
     odds = _propagate(
         evidence.levels.reshape(planes),
@@ -52,9 +52,9 @@ def clumps(marks: Array) -> tuple[float, float]:
     return ratio**_COUPLING, float(np.clip((both / share - share) / max(1 - share, 1e-6), 0, 1))
 
 
-def _damaged_pairs(levels: Array, glaring: Array, histogram: Array) -> Array:
-    """P(a, b) / (P(a) P(b)) for adjacent damaged levels, from the steps between glaring pixels."""
-    steps = np.abs(np.diff(levels.astype(np.intp)))[glaring[:, 1:] & glaring[:, :-1]]
+def _damaged_pairs(levels: Array, outlying: Array, histogram: Array) -> Array:
+    """P(a, b) / (P(a) P(b)) for adjacent damaged levels, from the steps between outlying pixels."""
+    steps = np.abs(np.diff(levels.astype(np.intp)))[outlying[:, 1:] & outlying[:, :-1]]
     chances = (np.bincount(steps, minlength=LEVELS) + 1) / (len(steps) + LEVELS)
     chances[1:] /= 2  # up or down
     a, b = np.indices((LEVELS, LEVELS), sparse=True)

@@ -64,7 +64,7 @@ class Scene:
         tones = np.where(np.isnan(self.median), np.nan, tones)
         verdict = search(tones, self, _PLAN)
         # The search excuses what fades in, as it might be shading. A scene's shading is known.
-        marks = verdict.damaged | verdict.glaring.any(axis=1, keepdims=True)
+        marks = verdict.damaged | verdict.outlying.any(axis=1, keepdims=True)
         blots = minimum_filter(marks, 3, axes=_PLANE)  # specks have no shadow
         if not blots.any():
             return verdict

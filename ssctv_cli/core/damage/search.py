@@ -11,7 +11,7 @@ from ssctv_cli.core.damage.predictors import Prediction, Predictor, adjacent
 from ssctv_cli.core.types import Array
 
 GAP = 0.12
-_WARY_FROM = 3  # the round; before it, even real damage has ragged marks
+_MARGIN_FROM = 3  # the round; before it, even real damage has ragged marks
 _SHARP, _SOFT = 0.85, 0.65  # the share of an outline that is a jump: for stickers, for misfit
 _SHARPEST = 0.15  # the least softness: an object that few images show has a sharp outline too
 _BLOTTED = 0.25  # the correlation of adjacent marks, above which they are blots
@@ -25,12 +25,12 @@ class Plan(NamedTuple):
     cautions: tuple[float, ...]
     gap: float  # damage is learnt from tones that are off by more; less finds fainter damage
     joint: bool = True  # whether adjacent pixels decide together
-    doubt: float = 1  # the odds at which a pixel no longer helps to predict
+    distrust: float = 1  # the odds at which a pixel no longer helps to predict
     soft_margin: float = 0  # the share by which caution grows if the marks have soft outlines
     colour_blind: int = 0  # the first rounds, in which no pixel of the damage's colour is trusted
 
 
-_SPECKS = Plan((1.5, 2, 2, 2), gap=0.25, joint=False, doubt=0.4)
+_SPECKS = Plan((1.5, 2, 2, 2), gap=0.25, joint=False, distrust=0.4)
 
 
 class Verdict(NamedTuple):
@@ -40,7 +40,7 @@ class Verdict(NamedTuple):
     prediction: Prediction
     rates: Array  # this and the rest as in `Evidence`
     misfit: Array
-    glaring: Array
+    outlying: Array
 
     @property
     def damaged(self) -> Array:
@@ -57,24 +57,26 @@ def search(tones: Array, predict: Predictor, plan: Plan, start: Verdict | None =
     for turn, caution in enumerate(plan.cautions):
         prediction = predict(np.where(trust, tones, np.nan), np.where(trust, tones, guess))
         guess, marks = prediction.expected, odds > 1
-        wary = (
-            plan.soft_margin * _softness(tones, guess, marks) if joint and turn >= _WARY_FROM else 0
+        margin = (
+            plan.soft_margin * _softness(tones, guess, marks)
+            if joint and turn >= _MARGIN_FROM
+            else 0
         )
-        evidence = weigh(tones, prediction, seen / (1 + odds), caution * (1 + wary), plan.gap)
+        evidence = weigh(tones, prediction, seen / (1 + odds), caution * (1 + margin), plan.gap)
         if start is not None:
             evidence = replace(evidence, rates=start.rates)
         if turn == 0:
-            marks |= evidence.glaring
+            marks |= evidence.outlying
         odds = joint_odds(evidence, marks) if joint else evidence.odds()
 
-        doubted = odds > plan.doubt
+        distrusted = odds > plan.distrust
         # Images with a black blot at one place would predict each other's, unless black is hidden.
         if joint and turn < plan.colour_blind and clumps(marks)[1] > _BLOTTED:
-            doubted |= evidence.has_damage_colour()
-        before, trust = trust, seen & ~doubted.any(axis=1, keepdims=True)
+            distrusted |= evidence.has_damage_colour()
+        before, trust = trust, seen & ~distrusted.any(axis=1, keepdims=True)
         if caution == plan.cautions[-1] and np.count_nonzero(trust ^ before) < _SETTLED * odds.size:
             break
-    return Verdict(odds, prediction, evidence.rates, evidence.misfit, evidence.glaring)
+    return Verdict(odds, prediction, evidence.rates, evidence.misfit, evidence.outlying)
 
 
 def with_specks(tones: Array, found: Array) -> Array:

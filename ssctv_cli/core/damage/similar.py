@@ -17,13 +17,13 @@ PLAN = Plan((0.7, 0.85, 1.0, 1.15, 1.3, 1.4), GAP, colour_blind=2)
 _DONORS = 16  # more would fit part of the damage
 _VALUES_A_DONOR = 4  # so short vectors get fewer
 _RIDGE = 0.5  # more would dim highlights, which are then marked
-_WITNESSES = 6  # the closest donors, whose disagreement is the spread
+_SPREAD_DONORS = 6  # the closest donors, whose disagreement is the spread
 _VOTERS = 5  # the closest donors, whose median is the consensus
 _FREQUENCY = 6  # f in `_consensus`; tones that differ by half the range are most unlike
 _TOLERANCE = 0.1  # a tone that is off by this counts as half explained
 _STEPS = 12  # in which tones are counted
 _COMPARED = 600  # entries that suffice to choose the donors
-_VOTING_TURNS = (0, 1, 3)  # later, the consensus rarely wins
+_VOTING_ROUNDS = (0, 1, 3)  # later, the consensus rarely wins
 
 
 class Similar:
@@ -47,13 +47,13 @@ class Similar:
         pool = own if self.known is None else self.known
         atoms = unit_rows(pool)
         expected, donors = self._regression(self._rows(trusted), own, atoms)
-        if filled.shape[2] > 1 and len(pool) > 4 * _VOTERS and next(self.turns) in _VOTING_TURNS:
+        if filled.shape[2] > 1 and len(pool) > 4 * _VOTERS and next(self.turns) in _VOTING_ROUNDS:
             consensus, voters = self._consensus(own, pool)
             explained = self._explained(consensus)
-            # Among handwritten digits, none is close enough to another to stand in for it.
+            # In a varied set it fits some images only by chance, so the whole set must bear it out.
             better = (explained > self._explained(expected)) & (np.median(explained) > 0.5)
             expected[better], donors[better] = consensus[better], voters[better]
-        spread = self._spread(expected, atoms, donors[:, :_WITNESSES])
+        spread = self._spread(expected, atoms, donors[:, :_SPREAD_DONORS])
         expected = (expected + self.zero).clip(0, 1)
         return Prediction(expected.reshape(filled.shape), spread.reshape(filled.shape))
 
@@ -113,17 +113,17 @@ class Similar:
         kept = np.fmax(self.surprise / (1 + errors * errors), 0)
         return kept.sum(axis=1) / (self.surprise.sum(axis=1) + 1e-9)
 
-    def _spread(self, expected: Array, atoms: Array, witnesses: Array) -> Array:
-        """The witnesses' mean distance from the prediction, each brought to its length."""
+    def _spread(self, expected: Array, atoms: Array, donors: Array) -> Array:
+        """The donors' mean distance from the prediction, each brought to its length."""
         direction, spread = unit_rows(expected), np.zeros_like(expected)
-        for witness in witnesses.T:
-            shown = atoms[witness]
+        for donor in donors.T:
+            shown = atoms[donor]
             if self.zero > 0:
                 shown *= np.sign(np.einsum("ij,ij->i", shown, direction))[:, None]
             shown -= direction
             spread += np.abs(shown, out=shown)
         # The sample's own length counts too, or marking its highlights would shrink its spread.
-        return spread * (np.maximum(norms(expected), self.lengths) / witnesses.shape[1])
+        return spread * (np.maximum(norms(expected), self.lengths) / donors.shape[1])
 
 
 def _surprise(tones: Array) -> Array:

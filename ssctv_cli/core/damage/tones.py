@@ -8,7 +8,7 @@ from ssctv_cli.core.types import Array
 
 _MOST_BANDS = 4  # each band searched adds its own false alarms
 _GAMMA = 0.6  # below 1, a sticker cannot outweigh all the rest of a dark image
-_GLIMPSE = 50_000
+_SAMPLE = 50_000  # values from which the range is taken
 _FENCE = 5  # interquartile ranges, beyond which a value does not count towards the range
 
 
@@ -23,7 +23,7 @@ class Tones:
     @classmethod
     def of(cls, values: Array, *, images: bool) -> "Tones":
         """Cover the values, but let no wild ones, such as -9999, squeeze the others together."""
-        levels = np.unique(values.ravel()[spread_places(values.size, _GLIMPSE)]).astype(float)
+        levels = np.unique(values.ravel()[spread_places(values.size, _SAMPLE)]).astype(float)
         levels = levels[np.isfinite(levels)]
         if not len(levels):
             return cls(0, 1, 1)

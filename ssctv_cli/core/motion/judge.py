@@ -47,8 +47,8 @@ class Judge:
         """
         sizes = np.bincount(labels)
         means = np.eye(len(sizes))[labels].T @ self.misfits(labels) / sizes[:, None]
-        strangeness = means - np.diag(means)[:, None]
-        mutual = (strangeness + strangeness.T)[np.triu_indices(len(sizes), 1)] / 2
+        excess = means - np.diag(means)[:, None]
+        mutual = (excess + excess.T)[np.triu_indices(len(sizes), 1)] / 2
         return float(
             np.diag(means) @ sizes / len(labels)
             + _JOINT_CUT * _log_cut(self._graphs.joint, labels)

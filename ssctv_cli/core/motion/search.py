@@ -53,13 +53,13 @@ class Search:
             return self.best(count - 1)
         return np.frombuffer(min(costs, key=costs.__getitem__), np.int64).copy()
 
-    def glance(self, count: int) -> None:
+    def try_proposals(self, count: int) -> None:
         """Try only the graphs' own proposals."""
         self._refine(self._proposals.pop(count, []), _REFINED)
 
     def explore(self, count: int) -> None:
         """Try partitions into `count` groups, and then better coarser ones by merging the best."""
-        self.glance(count)
+        self.try_proposals(count)
         self._split(count - 1)
         for fewer in range(count - 1, 1, -1):
             finer, before = self.best(fewer + 1), self.best(fewer)

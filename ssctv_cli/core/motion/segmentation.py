@@ -139,7 +139,7 @@ def _group_leaders(filled: Array, seen: Array, count: int | None, seed: int) -> 
     """Search, unless a quick look already finds `count` groups beyond doubt."""
     if count:
         search = start_search(filled, seen, count, seed, quick=True)
-        search.glance(count)
+        search.try_proposals(count)
         odds = search.judge.distinctness(labels := search.best(count))
         if len(odds) == count and odds.min() > _SURE:
             return _Groups(labels, _confidence(search.graph, labels, odds), {}, search.graph)

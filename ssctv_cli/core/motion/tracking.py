@@ -28,7 +28,7 @@ def track_points(frames: Iterable[Array], cuts: Container[int], most: int) -> Ar
     history: list[tuple[Array, Array]] = []
     count, age, previous = 0, 0, np.zeros((0, 0), np.uint8)
     for number, colours in enumerate(frames):
-        frame = cv2.cvtColor(colours, cv2.COLOR_RGB2GRAY)
+        frame: Array = cv2.cvtColor(colours, cv2.COLOR_RGB2GRAY)
         kept = np.zeros(len(points), bool)
         if len(points) and number not in cuts:
             points, kept = _followed(previous, frame, points)

@@ -10,7 +10,7 @@ from ssctv_cli.core.shots.views import colour_view, edge_view, slopes
 from ssctv_cli.core.types import Array
 
 KEY_FRAMES = 4  # of a shot
-_CANDIDATES = 8  # the earlier shots, most alike at a glance, that a shot is compared with
+_CANDIDATES = 8  # the earlier shots, most alike as a whole, that a shot is compared with
 _MARGIN = 0.2  # of each side: how far the camera may have turned meanwhile
 _SAME_EDGES = 0.72  # the cosine between matching pictures; lower joins more shots
 _SAME_COLOUR = 0.15  # the most that their mean colours differ, where 1 spans black to white
@@ -24,8 +24,8 @@ def scene_labels(keys: Array) -> list[int]:
     """
     n, _, height, width, _ = keys.shape
     frames = keys.reshape(-1, *keys.shape[2:])
-    glance = np.hstack([colour_view(frames), edge_view(frames)])
-    glance = unit_rows(glance.reshape(n, KEY_FRAMES, -1).mean(axis=1))
+    summaries = np.hstack([colour_view(frames), edge_view(frames)])
+    summaries = unit_rows(summaries.reshape(n, KEY_FRAMES, -1).mean(axis=1))
     colours = keys.mean(axis=(1, 2, 3))
     edges = np.stack(slopes(frames), axis=-1).reshape(n, KEY_FRAMES, height, width, 2)
     top, left = int(_MARGIN * height), int(_MARGIN * width)
@@ -33,7 +33,7 @@ def scene_labels(keys: Array) -> list[int]:
     labels = [0]
     for shot in range(1, n):
         near = np.abs(colours[:shot] - colours[shot]).max(axis=1) < _SAME_COLOUR
-        earlier = np.argsort(-(glance[:shot] @ glance[shot] + 2 * near))[:_CANDIDATES]
+        earlier = np.argsort(-(summaries[:shot] @ summaries[shot] + 2 * near))[:_CANDIDATES]
         windows = sliding_window_view(edges[shot], middles.shape[2:], axis=(1, 2, 3))
         cosines = _rows(middles[earlier]) @ _rows(windows).T
         match = near[earlier] * cosines.reshape(len(earlier), -1).max(axis=1)

@@ -77,7 +77,8 @@ class Assessment:
         variances = np.zeros_like(drafts.filled[index])
         if drafts.has_donor(index):
             guessed = drafts.unseen(index).mean(axis=0, dtype=np.float32)
-            if not drafts.matches[index].shifts.any():  # holes too fine to show in a draft
+            is_still = not (self.rounds.is_clip or drafts.matches[index].shifts.any())
+            if is_still:  # holes too fine to show in a draft
                 guessed = np.maximum(guessed, np.minimum(self.stream.never / lost, 1))
         share = 1 - guessed if self.with_donors else np.zeros_like(guessed)
         if self.rounds.is_clip and self.with_donors:  # one model covers all their holes

@@ -23,8 +23,8 @@ _LEAST_GAIN = 0.96  # a round that leaves more than this share of the squared er
 _BATCH = 256  # images repaired from the same state of their donors, at most
 _SLOW = [Candidate("firm", "near"), Candidate("flow", "near")]  # these speak for all with donors
 _SCREENED = 6  # frames of a clip on which they are tried
-# Their time grows with a frame's values, and so does what they must gain, up to a limit in dB.
-_VALUES_A_DECIBEL, _DEAREST = 250_000, 1.5
+# Their time grows with a frame's values, and so does what they must gain, within limits in dB.
+_VALUES_A_DECIBEL, _NEEDED_GAINS = 250_000, (0.3, 1.5)
 _INVISIBLE = 2e-5  # a mean squared error of about one level of 8 bits
 
 
@@ -158,7 +158,7 @@ class Rounds:
             for mix in (self.with_donors, choose(candidates, [errors]))
         )
         gain = 10 * np.log10(quick / full)
-        return gain <= min(self.stream.sizes[0].prod() / _VALUES_A_DECIBEL, _DEAREST)
+        return gain <= np.clip(self.stream.sizes[0].prod() / _VALUES_A_DECIBEL, *_NEEDED_GAINS)
 
     def _hiding(self, plan: list[Hiding]) -> list[ValidationImage]:
         def hide(hiding: Hiding) -> ValidationImage:
