@@ -121,7 +121,7 @@ def test_a_models_calendar_with_repeated_dates(tmp_path):
     time = ("time", days, {"units": "days since 0001-01-01", "calendar": "360_day"})
     cube().assign_coords(time=time).to_netcdf(tmp_path / "in.nc")
     found = open_input(tmp_path / "in.nc", Reading())
-    assert_allclose(found.times, days - days[0])
+    assert_allclose(found.times, days - 1969 * 360)
     assert len(set(found.names)) == len(days)
 
 

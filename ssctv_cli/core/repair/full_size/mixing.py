@@ -19,6 +19,7 @@ from ssctv_cli.core.types import Array
 _TENSION = 0.2  # more overshoots less in large holes, and blurs small ones
 _RIM = 9  # the side of a square that reaches past all pixels that a spline depends on
 _LEAST_AREA = 15_000  # pixels that cost as much time as one more call of `spline`
+_COMPONENTS = 8
 _PARTS = 6  # a mix's weights are multiples of one over this
 _WORTH_A_PART = 0.015  # a new candidate costs time, so it must lower the error by this share
 
@@ -55,6 +56,16 @@ def _spline(plane: Array, tension: float, screen: float, steps: int) -> Array:
     return filled
 
 
+def _spread(misfits: Array, spread: str, screen: float) -> Array:
+    """Of many bands with the same holes, only the main components are spread; the rest is noise."""
+    holes = np.isnan(misfits)
+    if len(misfits) <= _COMPONENTS or (holes != holes[0]).any():
+        return np.array([SPREADS[spread](plane, screen) for plane in misfits])
+    seen = misfits[:, ~holes[0]]
+    axes = np.linalg.eigh(seen @ seen.T)[1][:, -_COMPONENTS:]
+    return np.tensordot(axes, _spread(np.tensordot(axes.T, misfits, 1), spread, screen), 1)
+
+
 @dataclass
 class Target:
     """An image, or a part of one, with the ways to predict it. Each is computed once, if at all."""
@@ -78,8 +89,8 @@ class Target:
         filled = self.prediction(mix)
         for spread in sorted({candidate.spread for candidate in mix} - {"none"}):
             part = {c: weight for c, weight in mix.items() if c.spread == spread}
-            for plane, misfit in zip(filled, self.planes - self.prediction(part), strict=True):
-                plane += sum(part.values()) * SPREADS[spread](misfit, self.screen)
+            misfits = self.planes - self.prediction(part)
+            filled += sum(part.values()) * _spread(misfits, spread, self.screen)
         return np.where(np.isnan(self.planes), filled.clip(0, 1), self.planes)
 
     def errors(self, candidates: Sequence[Candidate], truth: Array) -> Array:

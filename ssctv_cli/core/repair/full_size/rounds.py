@@ -65,7 +65,8 @@ class Rounds:
 
         # Most images hide nothing, or the scored ones would find worse donors than real holes do.
         each = min(max(stream.count // 3, 1), len(self.damaged), _SCORED)
-        trials = _trials(each, len(self.damaged), stream.count, stream.shape[0] * stream.shape[1])
+        pixels = stream.shape[0] * stream.shape[1] * max(stream.bands // 3, 1)  # as if of RGB
+        trials = _trials(each, len(self.damaged), stream.count, pixels)
         plans = [plan_hiding(shares, family, each, trial) for trial in range(trials)]
         scored = [hiding for plan in plans for hiding in plan if hiding.is_scored]
         # Inpainting needs no trial, so each of these hides pixels at places of its own.
