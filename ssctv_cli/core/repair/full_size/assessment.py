@@ -12,8 +12,8 @@ from ssctv_cli.core.repair.quality import Quality
 from ssctv_cli.core.repair.uncertainty import ErrorModel, Errors, cues
 from ssctv_cli.core.types import Array
 
-_LARGE_PIXELS = 40_000_000  # of the large images that are measured at full size, but at least six
-_TILES = 6  # in each of them
+_LARGE_PIXELS = 16_000_000  # of the large images that are measured at full size, but at least six
+_TILES = 3  # in each of them
 _TILE_VALUES = 20_000  # of each tile
 
 

@@ -79,6 +79,13 @@ class Drafts:
         self.holes[index] = np.isnan(planes)
         np.copyto(self.filled[index], planes, where=~self.holes[index])
 
+    def rematch(self) -> None:
+        """Choose the donors again, now that the holes are better filled."""
+        size, images = working_size(*self.shape), range(len(self.filled))
+        thumbnails = np.array([shrink(self.seen(index), size) for index in images])
+        self.matches = match(thumbnails, np.array([shrink(image, size) for image in self.filled]))
+        vars(self).pop("median", None)
+
     def cues(self, index: int) -> Array:
         """What the expected error of the image's values rests on, as (cues, bands, h, w)."""
         filled, comparison = self.filled[index], Comparison(self.residuals[[index]])

@@ -134,6 +134,7 @@ class Rounds:
         if self.is_quick:
             self._repair(self.drafts, [i for i in self.damaged if self.stream.missing[i].any()])
             return
+        self.drafts.rematch()
         for _ in range(2):
             self._repair(self.drafts, again)
             again = [index for index in again if self.drafts.has_donor(index)]
