@@ -3,7 +3,7 @@ BIN := .venv/bin
 
 IMAGE_SETS := yaleb usps coil20 orl umist pie ar ar-sunglasses ar-scarf mnist fashion
 HELD_OUT := yalea jaffe georgia-tech alphadigits
-LEADERBOARD := leaderboard leaderboard_pixels leaderboard_small
+LEADERBOARD := leaderboard leaderboard_summary leaderboard_small
 # Some machines hold OpenBLAS to an old kernel. Long and timed runs use the processor's own.
 NATIVE := env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE
 STUDIES := auto-study repair-study damage-study motion-study video-study
@@ -14,7 +14,7 @@ STUDIES := auto-study repair-study damage-study motion-study video-study
 table1: .venv/installed
 	$(BIN)/ssctv fetch
 	$(BIN)/ssctv corrupt --spa 0.1 --spa 0.2 --spa 0.3
-	$(BIN)/ssctv run table1 --out results/table1
+	$(NATIVE) $(BIN)/ssctv run table1 --out results/table1
 
 leaderboard: .venv/installed
 	$(BIN)/ssctv fetch $(IMAGE_SETS)

@@ -1,7 +1,7 @@
 # The methods for missing data, which are too slow for 1,000 images, on eight classes a trial.
 dataset: [yaleb, usps, coil20, orl, umist, pie, ar, ar-sunglasses, ar-scarf, mnist, fashion]
 n_clusters: 8
-per_class: 32
+per_class: 24
 spa: [20%, 40%, 60%, 80%]
 trials: 1
 summary: {spa: 20%, trials: 5}
@@ -17,7 +17,7 @@ methods:
   - {method: k-grouse, tune: {subspace_dim: [3, 2, 5, 1, 9]}}
   - method: ssc-tv
     settings: *start
-    tune: [{fit_weight: [null, 25, 1, 2000]}, *links]
+    tune: [{fit_weight: [null, 25, 1, 2000, 20000]}, *links]
   - method: ssc
     fill: low-rank
     tune: [{error: [noise, outliers], alpha: [20, 100, 6, 600, 2]}, *links]

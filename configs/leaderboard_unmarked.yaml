@@ -1,7 +1,7 @@
 # Damage that nothing marks. Eight classes a trial, since the robust rivals are slow.
 dataset: [yaleb, usps, coil20, orl, umist, pie, ar, ar-sunglasses, ar-scarf, mnist, fashion]
 n_clusters: 8
-per_class: 32
+per_class: 24
 damage: [salt, black, patches]
 spa: 20%
 trials: 2
