@@ -82,3 +82,8 @@ def test_images_and_the_smallest_input_need_no_fill_of_ours(name, monkeypatch):
     restored = clone(make_method(name, 3, 0)).fit(damaged).restored_
     assert np.isfinite(restored).all() and (restored == damaged)[~np.isnan(damaged)].all()
     assert list(make_method(name, 2, 0).fit(damaged[[0, 30]]).labels_) == [0, 1]
+
+
+def test_a_sample_that_is_orthogonal_but_for_rounding_does_not_set_the_lassos_weight():
+    X = np.array([[1, 0, 0], [0.6, 0.8, 0], [1e-15, 0, 1]], np.float32)
+    assert coherence(X @ X.T) == pytest.approx(0.6)

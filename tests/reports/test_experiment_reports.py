@@ -105,7 +105,7 @@ def test_a_method_never_wins_on_the_trials_or_sets_that_suit_it(written):
     assert "| sound | 5.00 | 7.00 | **6.00** |" in read("tables/summary.md")
     assert "| fails | 1 failed | **0.00** | 1 failed |" in read("tables/summary.md")
     assert "| skips | **1.00** |  |  |" in read("tables/summary.md")
-    assert "beaten on ORL, L=5 (skips); PIE, L=5 (fails)" in read("tables/summary.md")
+    assert "beaten on ORL by skips; PIE by fails" in read("tables/summary.md")
     assert "| Best rival of sound | 1.00 | 0.00 | 0.50 |" in read("tables/summary.md")
 
 

@@ -19,6 +19,7 @@ from ssctv_cli.core.subspaces import left_singular
 from ssctv_cli.core.types import Array, Expression, Single
 from ssctv_cli.errors import InputError
 
+_ROUNDING = np.finfo(np.float32).eps
 _SETTLED = 0.1  # rows leave once this share of them has converged; sooner costs more in copying
 _RELAXATION = np.float32(1.5)  # saves a third of the iterations; towards 2 the state oscillates
 
@@ -26,12 +27,12 @@ _RELAXATION = np.float32(1.5)  # saves a third of the iterations; towards 2 the 
 def coherence(gram: Array) -> float:
     """The least, over the samples, of the largest |inner product| with another sample.
 
-    Samples that are orthogonal to all others (black images) are left out.
+    Samples that are orthogonal to all others up to rounding, such as black images, are left out.
     """
     products = np.abs(gram)
     np.fill_diagonal(products, 0)
     closest = products.max(axis=1)
-    return float(closest[closest > 0].min()) if closest.any() else 1.0
+    return float(closest[closest > _ROUNDING * closest.max()].min()) if closest.any() else 1.0
 
 
 def solve_ssc(

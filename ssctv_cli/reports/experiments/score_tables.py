@@ -177,10 +177,11 @@ def _verdict(run: Overview, leaders: list[str], rows: pd.DataFrame) -> str:
         return f"{' and '.join(map(run.title, leaders))} tie."
     beaten: list[str] = []
     tied: list[str] = []
-    for place, best in rows[rows["best"]].groupby(SET, sort=False)["method"]:
+    has_one_l = rows.groupby("dataset")["n_clusters"].nunique().max() == 1
+    for (dataset, n_clusters), best in rows[rows["best"]].groupby(SET, sort=False)["method"]:
         if others := [run.title(method) for method in best if method not in leaders]:
             listed = tied if len(others) < len(best) else beaten
-            listed.append(f"{set_title(*place)} ({others[0]})")
+            listed.append(f"{set_title(dataset, 0 if has_one_l else n_clusters)} by {others[0]}")
     verdict = f"{run.title(leaders[0])} leads, and is beaten on {'; '.join(beaten) or 'no set'}."
     return f"{verdict} It is equalled on {'; '.join(tied)}." if tied else verdict
 

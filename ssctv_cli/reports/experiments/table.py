@@ -68,6 +68,8 @@ class Table:
             headings[group, column] = None
             found.setdefault(section, {}).setdefault(row, {})[group, column] = cell
         self.groups, self.columns = zip(("", corner), *headings, strict=True)
+        if not any(self.columns[1:]):  # one line of headings is enough
+            self.groups, self.columns = ("",) * len(self.groups), (corner, *self.groups[1:])
         rank = {row: place for place, row in enumerate(row_order)}
         self.sections = {
             title: [
