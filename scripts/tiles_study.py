@@ -1,6 +1,6 @@
 """Time and memory of `ssctv repair` on cloudy cubes of 100 dates, into results/tiles.
 
-Run with `make tiles-study`, or one part with `PARTS=areas`. `full` needs 12 GiB of disk.
+Run with `make tiles-study`, or one part with `PARTS=small`. `full` needs 12 GiB of disk.
 """
 
 import resource
@@ -55,6 +55,8 @@ def measured(side: int) -> Row:
                 family = [process, *process.children(recursive=True)]
                 peak = max(peak, sum(member.memory_info().rss for member in family))
             time.sleep(0.1)
+        if process.returncode:
+            raise subprocess.CalledProcessError(process.returncode, command)
         seconds, after = time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN)
         sums = np.zeros(3)
         with netCDF4.Dataset(f"{folder}/out/restored.nc") as file:
@@ -75,9 +77,9 @@ def measured(side: int) -> Row:
     }
 
 
-def areas() -> Iterator[Row]:
-    """The area doubles from one to the next."""
-    yield from map(measured, (600, 850, 1200))
+def small() -> Iterator[Row]:
+    """Nine tiles, of about the size of the 64 in `full`."""
+    yield measured(780)
 
 
 def full() -> Iterator[Row]:
@@ -86,4 +88,4 @@ def full() -> Iterator[Row]:
 
 
 if __name__ == "__main__":
-    run_parts(Path("results/tiles"), areas, full)
+    run_parts(Path("results/tiles"), small, full)
