@@ -8,6 +8,9 @@ from typing import Any
 from ssctv_cli.errors import InputError
 
 _CONNECT_SECONDS = 15
+_ENVIRONMENT = "distributed.nanny.pre-spawn-environ"
+# Dask has glibc give freed memory back at once. Faulting it in again doubles a tile's time.
+_REUSED_MEMORY = {"MALLOC_TRIM_THRESHOLD_": 2**28, "MALLOC_MMAP_THRESHOLD_": 2**25}
 log = logging.getLogger(__name__)
 
 
@@ -29,17 +32,20 @@ def connect(address: str) -> Any:
 @contextmanager
 def local_cluster(processes: int, cores: int) -> Iterator[Any]:
     """A client of workers on loopback, which end with this process even if it is killed."""
+    import dask
     from distributed import Client, LocalCluster
 
-    cluster = LocalCluster(
-        n_workers=processes,
-        threads_per_worker=1,
-        env={"OPENCV_FOR_THREADS_NUM": str(cores // processes)},
-        memory_limit=0,
-        host="127.0.0.1",
-        dashboard_address="127.0.0.1:0",
-        scheduler_kwargs={"dashboard": False},
-        silence_logs=logging.CRITICAL,
-    )
+    environment = dask.config.get(_ENVIRONMENT) | _REUSED_MEMORY
+    with dask.config.set({_ENVIRONMENT: environment, "distributed.worker.profile.enabled": False}):
+        cluster = LocalCluster(
+            n_workers=processes,
+            threads_per_worker=1,
+            env={"OPENCV_FOR_THREADS_NUM": str(cores // processes)},
+            memory_limit=0,
+            host="127.0.0.1",
+            dashboard_address="127.0.0.1:0",
+            scheduler_kwargs={"dashboard": False},
+            silence_logs=logging.CRITICAL,
+        )
     with cluster, Client(cluster, set_as_default=False) as client:
         yield client
