@@ -16,7 +16,7 @@ from ssctv_cli.experiments.keys import Config
 
 ROOT = Path(__file__).parents[1]
 LAYERS = ["core", "files", "inputs", "estimators", "datasets", "experiments", "reports", "commands"]
-CORE_LAYERS = ["solvers", "graphs", "shots", "motion", "repair", "damage", "auto"]
+CORE_LAYERS = ["solvers", "graphs", "mixture", "shots", "motion", "repair", "damage", "auto"]
 
 
 def text(page):
