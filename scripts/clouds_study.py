@@ -14,14 +14,18 @@ import cv2
 import numpy as np
 import pandas as pd
 import xarray as xr
+from scipy import ndimage
 from scipy.linalg import solveh_banded
 from threadpoolctl import threadpool_limits
 
 from parts import MIRROR, SEED, Row, run_parts
+from ssctv_cli import SubspaceImputer
 from ssctv_cli.core.repair.repairing import repair
 from ssctv_cli.core.repair.rims import find_rim
 from ssctv_cli.core.samples import SampleSet
 from ssctv_cli.core.types import Array
+from ssctv_cli.reports.canvas import save_strips
+from ssctv_cli.reports.montage import montage, to_rgb
 
 DRAWS = 2
 RANKS = (1, 2, 3, 4, 6, 8, 11, 15, 20, 30, 45)
@@ -186,7 +190,36 @@ def bright() -> Iterator[Row]:
         }
 
 
+def picture() -> Iterator[Row]:
+    """Made-up fields that grow and are harvested, under clouds whose haze the masks miss."""
+    rng, side, days = np.random.default_rng(0), 96, np.arange(0.0, 300, 10)
+    corners, places = (
+        rng.uniform(0, side, (60, 1, 1, 2)),
+        np.moveaxis(np.indices((side,) * 2), 0, 2),
+    )
+    fields = np.abs(places - corners).sum(axis=3).argmin(axis=0)
+    ripe, length = rng.uniform(60, 240, 60), rng.uniform(40, 90, 60)
+    green = np.exp(-(((days[:, None] - ripe) / length) ** 2))[:, fields, None]
+    soil = (
+        rng.uniform(0.6, 1, (60, 1))[fields]
+        * (190, 150, 100)
+        * rng.normal(1, 0.04, (side, side, 1))
+    )
+    truth = (
+        (1 - green) * soil + green * (40, 110, 30) + rng.normal(0, 1, (len(days), side, side, 3))
+    )
+    vapour = ndimage.gaussian_filter(rng.normal(size=green.shape), (0, 7, 7, 0))
+    vapour = vapour / vapour.std() + rng.normal(0, 0.7, (len(days), 1, 1, 1))
+    vapour[16] = 9
+    seen = truth + (3 * (vapour - 0.4)).clip(0, 1) * (245 - truth)
+    model = SubspaceImputer().fit(np.where(vapour > 0.6, np.nan, seen), times=days)
+    strips = {"Six of 30 dates": seen, "ssctv repair": model.restored_, "The truth": truth}
+    shown = {title: montage(to_rgb(part[13:19], 0, 255), 6) for title, part in strips.items()}
+    save_strips(shown, Path("docs/series.png"))
+    yield {"rmse": np.sqrt(np.mean((model.restored_ - truth)[model.holes_] ** 2))}
+
+
 if __name__ == "__main__":
     cv2.setNumThreads(1)
     threadpool_limits(1)
-    run_parts(Path("results/clouds"), published, clouds, empty, bright)
+    run_parts(Path("results/clouds"), published, clouds, empty, bright, picture)

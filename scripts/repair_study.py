@@ -2,7 +2,8 @@
 
 The folder that SSCTV_MIRROR names must hold the COIL-20 and Yale B archives, and for footage and
 bands `clips/shop.avi`, `clips/escalator.avi`, `bikes.mp4` and `SalinasA_corrected.mat`.
-`picture` draws docs/repair.png from photographs that come with scikit-image.
+`picture` and `depth` draw docs/repair.png and docs/depth.png from data that comes with
+scikit-image.
 """
 
 import re
@@ -16,6 +17,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 import pandas as pd
+from matplotlib import colormaps
 from scipy.io import loadmat
 from skimage import data as photographs
 from skimage.restoration import inpaint_biharmonic
@@ -33,7 +35,7 @@ from ssctv_cli.core.types import Array
 from ssctv_cli.datasets.damage import Damage
 from ssctv_cli.estimators.fills import fill_holes
 from ssctv_cli.files.video import open_video
-from ssctv_cli.reports.canvas import save_strips
+from ssctv_cli.reports.canvas import new_figure, save_figure, save_strips, show_picture
 from ssctv_cli.reports.montage import montage, to_rgb
 
 PHOTOS = "camera astronaut coffee chelsea moon rocket coins brick grass cell retina clock"
@@ -290,7 +292,26 @@ def picture() -> Iterator[Row]:
     save_strips(shown, Path("docs/repair.png"))
 
 
+def depth() -> Iterator[Row]:
+    """A measured depth map, with the holes that its scanner left. Nobody knows their values."""
+    photo, _, disparity = (each[::2, ::2] for each in photographs.stereo_motorcycle())
+    given = np.where(np.isinf(disparity), np.nan, disparity)
+    model = SubspaceImputer().fit(given[None])
+    colours = colormaps["turbo"].with_extremes(bad="white")
+    panels = {
+        "A scene": photo,
+        "Its measured depth; holes are white": colours((given - 5) / 57),
+        "ssctv repair": colours((model.restored_[0] - 5) / 57),
+        "Where it is unsure": colormaps["Greys"](model.uncertainty_[0] / 8),
+    }
+    figure = new_figure(11, 2.2)
+    for axes, (title, panel) in zip(figure.subplots(1, 4), panels.items(), strict=True):
+        show_picture(axes, panel, title)
+    save_figure(figure, Path("docs/depth.png"))
+    yield {"missing": np.isnan(given).mean(), "expected_rmse": model.quality_.expected_rmse}
+
+
 if __name__ == "__main__":
     cv2.setNumThreads(1)
     threadpool_limits(1)
-    run_parts(Path("results/repair"), sets, cases, small, haze, jpegs, tables, picture)
+    run_parts(Path("results/repair"), sets, cases, small, haze, jpegs, tables, picture, depth)

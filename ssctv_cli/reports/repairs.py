@@ -9,9 +9,9 @@ import numpy as np
 from ssctv_cli.core.repair.quality import Quality
 from ssctv_cli.core.repair.whole import Repair
 from ssctv_cli.core.types import Array
+from ssctv_cli.errors import listing
 from ssctv_cli.inputs.collection import Collection
 
-_EXAMPLES = 3
 _LISTED_COLUMNS = 20
 
 
@@ -106,7 +106,7 @@ class Repairs:
             f"{quality.peak:.4g}) in the holes: an error (RMSE) of {summary['expected_rmse']:g}"
         ]
         if self.collection.band_names and len(by_band) > 1:
-            lines.append(f"  By {'column' if is_table else 'band'}: {_examples(by_band, 8)}")
+            lines.append(f"  By {'column' if is_table else 'band'}: {listing(by_band, 8)}")
         return lines
 
     def _guesses(self) -> list[str]:
@@ -122,16 +122,16 @@ class Repairs:
             "averaged": "show nothing, and are a mere average of the others",
         }.items():
             if names := summary[key]:
-                notes.append(f"{len(names)} sample(s) {what}: {_examples(names)}")
+                notes.append(f"{len(names)} sample(s) {what}: {listing(names, 3)}")
         if unseen := summary["unseen"]:
             notes.append(
                 f"{sum(unseen.values()):,} missing pixel(s) are guesses, since no other "
-                f"sample shows them: in {_examples(list(unseen))}"
+                f"sample shows them: in {listing(list(unseen), 3)}"
             )
         if empty := summary["empty_bands"]:
             kind = "column" if self.collection.samples.ndim == 2 else "band"
             notes.append(
-                f"{len(empty)} {kind}(s) have no value, and stay empty: {_examples(empty)}"
+                f"{len(empty)} {kind}(s) have no value, and stay empty: {listing(empty, 3)}"
             )
         return notes
 
@@ -145,7 +145,7 @@ def reading_lines(collection: Collection) -> list[str]:
     if wild:
         value = str(next(iter(wild.values()))).removesuffix(".0")
         lines.append(
-            f"Note: values far from all others, such as {value}, are in {_examples(list(wild))}. "
+            f"Note: values far from all others, such as {value}, are in {listing(list(wild), 3)}. "
             f"Nothing is learnt from them; if they are holes, give --missing-value={value}"
         )
     return lines
@@ -162,8 +162,3 @@ def _rounded(error: float | None) -> float | None:
 
 def _percent(share: float) -> str:
     return f"{share:.1%}" if share >= 0.001 or not share else "under 0.1%"
-
-
-def _examples(names: list[str], count: int = _EXAMPLES) -> str:
-    listed = ", ".join(names[:count])
-    return f"{listed} and {len(names) - count} more" if len(names) > count else listed
