@@ -9,6 +9,7 @@ import time
 import timeit
 import warnings
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from itertools import product
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -18,6 +19,7 @@ import pandas as pd
 from numpy.typing import NDArray
 from PIL import Image
 from scipy import ndimage
+from scipy.io import loadmat
 from sklearn.cluster import SpectralClustering
 from sklearn.impute import KNNImputer
 from sklearn.preprocessing import normalize
@@ -35,6 +37,7 @@ from parts import (
     settings,
     unit,
 )
+from ssctv_cli import SubspaceImputer
 from ssctv_cli.core.metrics import clustering_error, psnr
 from ssctv_cli.datasets.damage import Damage
 from ssctv_cli.datasets.rendered import painted_balls
@@ -120,9 +123,22 @@ def scale() -> Iterator[Row]:
         yield {"what": what, "n": len(truth), **times, "GiB": usage["GiB"], "sce": sce}
 
 
+def cores() -> Iterator[Row]:
+    """The fit of 10,000 digits, on one core and on two."""
+    clean = mnist(10_000)[0]
+    for count in (1, 2):
+        with TemporaryDirectory() as folder:
+            path = Path(folder, "images.npy")
+            np.save(
+                path, np.where(Damage(0.2).draw("mnist", clean.shape), np.float32("nan"), clean)
+            )
+            pinned = ("taskset", "-c", f"0-{count - 1}", sys.executable, "-c", FIT, 10, path)
+            yield {"cores": count, "seconds": float(measure(*pinned)[1][0])}
+
+
 def photos() -> Iterator[Row]:
-    """500 colour PNG files of 1000 x 1000 with grain and transparent holes, against Pillow."""
-    data, rng = painted_balls(5, 100, side=125), np.random.default_rng(0)
+    """100 colour PNG files of 1000 x 1000 with grain and transparent holes, against Pillow."""
+    data, rng = painted_balls(5, 20, side=125), np.random.default_rng(0)
     missing = Damage(0.15, max_side=25).draw("photos", data.images.shape)
     with TemporaryDirectory() as scratch:
         folder, copies = Path(scratch, "photos"), Path(scratch, "copies")
@@ -185,12 +201,33 @@ def commands() -> Iterator[Row]:
             yield {"command": what, "first_seconds": starts[0]["seconds"], **starts[1]}
 
 
-def table1() -> Iterator[Row]:
-    """All 2,160 fits afresh, on all cores. This rewrites results/table1."""
-    usage, _ = measure(*SSCTV, "run", "table1", "--force", "--out", "results/table1")
-    yield usage | {"cpu_G": round(usage["cpu_seconds"] / unit())}
+def bands() -> Iterator[Row]:
+    """12 crops of Salinas, 32 x 32 with 100 bands, on one thread."""
+    scene = loadmat(MIRROR / "SalinasA_corrected.mat")["salinasA_corrected"][..., :200:2]
+    corners = np.random.default_rng(0).integers(50, size=(12, 2))
+    crops = np.array([scene[y : y + 32, x : x + 32] for y, x in corners], np.float32)
+    crops[Damage(0.2, max_side=8).draw("bands", crops.shape[:3])] = np.nan
+    SubspaceImputer().fit(crops[:3, ..., :3])
+    start = time.process_time()
+    SubspaceImputer().fit(crops)
+    yield {"G": round((time.process_time() - start) / unit())}
+
+
+def busy() -> Iterator[Row]:
+    """`ssctv repair` of 4,000 digits: alone, and two at once."""
+    with TemporaryDirectory() as folder:
+        clean, path = mnist(4000)[0], Path(folder, "digits.npy")
+        np.save(path, np.where(Damage(0.2).draw("mnist", clean.shape), np.float32("nan"), clean))
+
+        def repair(out: str) -> float:
+            return measure(*SSCTV, "repair", path, "--out", Path(folder, out))[0]["seconds"]
+
+        alone = min(repair("first"), repair("second"))
+        with ThreadPoolExecutor(2) as pool:
+            both = max(pool.map(repair, ["left", "right"]))
+    yield {"alone": alone, "two_at_once": both, "ratio": both / alone}
 
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
-    run_parts(OUT, methods, commands, photos, table1, scale)
+    run_parts(OUT, methods, commands, photos, bands, busy, cores, scale)

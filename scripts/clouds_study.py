@@ -22,7 +22,7 @@ from parts import MIRROR, SEED, Row, run_parts
 from ssctv_cli import SubspaceImputer
 from ssctv_cli.core.repair.repairing import repair
 from ssctv_cli.core.repair.rims import find_rim
-from ssctv_cli.core.samples import SampleSet
+from ssctv_cli.core.samples import SampleSet, grown
 from ssctv_cli.core.types import Array
 from ssctv_cli.reports.canvas import save_strips
 from ssctv_cli.reports.montage import montage, to_rgb
@@ -212,11 +212,15 @@ def picture() -> Iterator[Row]:
     vapour = vapour / vapour.std() + rng.normal(0, 0.7, (len(days), 1, 1, 1))
     vapour[16] = 9
     seen = truth + (3 * (vapour - 0.4)).clip(0, 1) * (245 - truth)
-    model = SubspaceImputer().fit(np.where(vapour > 0.6, np.nan, seen), times=days)
-    strips = {"Six of 30 dates": seen, "ssctv repair": model.restored_, "The truth": truth}
+    holes = vapour > 0.6
+    wider = np.array([grown(mask, 4) for mask in holes])
+    strips = {"Six of 30 dates": seen}
+    for title, masks in {"ssctv repair": holes, "ssctv repair --grow 4": wider}.items():
+        filled = SubspaceImputer().fit_transform(np.where(masks, np.nan, seen), times=days)
+        strips[title] = filled
+        yield {"command": title, "rmse": np.sqrt(np.mean((filled - truth)[holes[..., 0]] ** 2))}
     shown = {title: montage(to_rgb(part[13:19], 0, 255), 6) for title, part in strips.items()}
     save_strips(shown, Path("docs/series.png"))
-    yield {"rmse": np.sqrt(np.mean((model.restored_ - truth)[model.holes_] ** 2))}
 
 
 if __name__ == "__main__":

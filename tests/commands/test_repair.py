@@ -8,9 +8,11 @@ import pytest
 import tifffile
 from PIL import ExifTags, Image, ImageOps
 from scipy import ndimage
+from sklearn.datasets import load_wine
 
 from footage import write_lossless
 from samples import assert_refused, balls, read_labels, with_holes, write_images
+from ssctv_cli import AutoSSC, SubspaceImputer
 from ssctv_cli.core.metrics import clustering_error, psnr
 
 IMAGES, MISSING, TRUTH = balls(n_classes=2)
@@ -149,3 +151,17 @@ def test_a_turned_photo_with_transparent_holes_comes_back_upright(ssctv, orienta
     upright = np.asarray(ImageOps.exif_transpose(Image.open("0.png")))
     seen = upright[..., 3] > 0
     np.testing.assert_array_equal(pictures("out/restored")[0][seen], upright[seen][:, :3])
+
+
+@pytest.mark.parametrize("kind", ["table", "images"])
+def test_both_commands_and_both_classes_give_the_same_values(ssctv, tmp_path, kind):
+    samples = load_wine().data if kind == "table" else balls()[0].astype(float)
+    samples[np.random.default_rng(0).random(samples.shape) < 0.2] = np.nan
+    np.save(tmp_path / "in.npy", samples)
+    wanted = SubspaceImputer().fit_transform(samples)
+    np.testing.assert_allclose(AutoSSC(3).fit(samples).restored_, wanted, rtol=1e-5)
+    for command in (["repair"], ["cluster", "-k", 3, "--method", "ssc"]):
+        ssctv(*command, tmp_path / "in.npy", "--out", tmp_path / command[0])
+        np.testing.assert_allclose(
+            np.load(tmp_path / command[0] / "restored.npy"), wanted, rtol=1e-5
+        )
