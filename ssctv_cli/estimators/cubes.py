@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from ssctv_cli.core.types import Array
+from ssctv_cli.errors import InputError
 from ssctv_cli.files.cubes import Variable, read_dates, time_name
 
 
@@ -17,6 +18,8 @@ class Labelled:
         self._upright: Any = None
         if not hasattr(given, "coords"):
             return
+        if hasattr(given, "data_vars"):
+            raise InputError('give one variable of the Dataset, or all as .to_dataarray("band")')
         self._upright, self._dims = given, given.dims
         if given.ndim > 2:
             dataset = given.to_dataset(name="X")

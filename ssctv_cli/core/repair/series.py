@@ -95,9 +95,9 @@ class Stretch:
         """Each value's error when dates are left out, scaled to the gap around each blank."""
         weights = self.precision / np.diag(self.precision)[:, None]
         centred = filled[self.known] - filled[self.known].mean(axis=0)
-        squares = _mean_square(
-            np.tensordot(weights.astype(np.float32), centred, 1), holes[self.known]
-        )
+        errors = np.tensordot(weights.astype(np.float32), centred, 1)
+        # What is left of a cloudy date is often haze, which a blank need not foresee.
+        squares = _mean_square(errors, holes[self.known], (1 - self.lost) ** 3)
         noises = self._noises(self.kernel)
         usual = np.average(1 / np.diag(self.precision) - noises, weights=1 - self.lost)
         links = np.array([self._links(index) for index in blanks])
@@ -151,7 +151,8 @@ def fill_blanks(filled: Array, holes: Array, times: Array | None) -> tuple[Array
         return variances, averaged
     known, blanks = np.flatnonzero(~blank), np.flatnonzero(blank)
     filled[blank] = mean = filled[known].mean(axis=0)
-    variances[:] = _mean_square(filled[known] - mean, holes[known]) if len(known) > 1 else np.nan
+    spread = _mean_square(filled[known] - mean, holes[known], np.ones(len(known)))
+    variances[:] = spread if len(known) > 1 else np.nan
     owners = np.array(fit_stretches(filled, holes, times))[blanks]
     for stretch in dict.fromkeys(owners):
         if stretch.helps:
@@ -181,7 +182,8 @@ def series_dates(given: SampleSet) -> Array | None:
     return times if correlations and np.median(correlations) > _SAME_SCENE else None
 
 
-def _mean_square(errors: Array, holes: Array) -> Array:
+def _mean_square(errors: Array, holes: Array, weights: Array) -> Array:
     """Each value's, over the samples that show it and one more that has the overall mean."""
-    squares = np.where(holes, 0, errors**2)
-    return (squares.sum(axis=0) + squares.sum() / (~holes).sum()) / ((~holes).sum(axis=0) + 1)
+    weights = (weights / weights.max()).astype(np.float32)
+    sums, counts = (np.tensordot(weights, a, 1) for a in (np.where(holes, 0, errors**2), ~holes))
+    return (sums + sums.sum() / counts.sum()) / (counts + 1)
