@@ -144,7 +144,7 @@ def published() -> Iterator[Row]:
         hidden = np.zeros_like(cube.holes)
         hidden[cases.target] = cube.holes[mask]
         rows.append({"mask": mask, "stfit": cases.rmse_stfit.mean()} | compared(cube, hidden))
-    yield from rows
+        yield rows[-1]
     yield pd.DataFrame(rows).mean().to_dict() | {"mask": "mean"}
 
 
