@@ -8,8 +8,8 @@ from tempfile import TemporaryDirectory
 import numpy as np
 
 from ssctv_cli.core.repair.pyramid import working_size
+from ssctv_cli.core.repair.small_frames import size_within
 from ssctv_cli.core.repair.whole import Repair
-from ssctv_cli.core.shots.small_frames import size_within
 from ssctv_cli.core.types import Array
 from ssctv_cli.errors import InputError
 from ssctv_cli.files.atomic import naming_full_disk

@@ -9,7 +9,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from ssctv_cli.core.shots.small_frames import SMALL_PIXELS, size_within
+from ssctv_cli.core.repair.small_frames import SMALL_PIXELS, size_within
 from ssctv_cli.core.types import Array
 from ssctv_cli.core.wild import wild_values
 from ssctv_cli.errors import InputError

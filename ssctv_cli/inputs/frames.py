@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, TypeVar
 
 import numpy as np
 
-from ssctv_cli.core.shots.small_frames import SMALL_PIXELS, filled_bytes, size_within
+from ssctv_cli.core.repair.small_frames import SMALL_PIXELS, filled_bytes, size_within
 from ssctv_cli.core.types import Array
 from ssctv_cli.errors import InputError
 from ssctv_cli.files.video import check_length, open_video

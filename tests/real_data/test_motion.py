@@ -6,7 +6,7 @@ from scipy.io import loadmat
 from samples import read_labels, with_holes
 from ssctv_cli import MotionClustering
 from ssctv_cli.core.metrics import clustering_error
-from ssctv_cli.core.shots.small_frames import filled_bytes
+from ssctv_cli.core.repair.small_frames import filled_bytes
 from ssctv_cli.core.shots.splitting import find_shots
 from ssctv_cli.datasets.catalog import load_images
 from ssctv_cli.datasets.damage import Damage

@@ -15,11 +15,11 @@ from scipy import ndimage
 from ssctv_cli.core.registration import LEAST_SIDE, dense_flow, warped
 from ssctv_cli.core.repair.inpaint import diffuse
 from ssctv_cli.core.repair.pyramid import MAX_NATIVE_PIXELS, shrink, working_size
+from ssctv_cli.core.repair.small_frames import SMALL_PIXELS, filled_bytes, size_within
 from ssctv_cli.core.repair.spool import Spool
 from ssctv_cli.core.rows import evenly
 from ssctv_cli.core.samples import Damaged, SampleSet
 from ssctv_cli.core.shifts import Box
-from ssctv_cli.core.shots.small_frames import SMALL_PIXELS, filled_bytes, size_within
 from ssctv_cli.core.shots.splitting import find_shots
 from ssctv_cli.core.types import Array, Shape
 from ssctv_cli.core.units import as_images
