@@ -28,7 +28,7 @@ from ssctv_cli.datasets.sequences import load_sequences
 from ssctv_cli.datasets.streets import street_tracks
 from ssctv_cli.inputs.frames import read_video_frames
 
-BIKES, BIKES_STARTS = MIRROR / "bikes.mp4", [0, 30, 76, 137, 187, 242]  # model-labelled
+BIKES, BIKES_STARTS = "bikes.mp4", [0, 30, 76, 137, 187, 242]  # model-labelled
 RIDGE = 0.01
 LONG_FIT = """
 import sys, time
@@ -175,7 +175,7 @@ def cost() -> Iterator[Row]:
 
 def transitions() -> Iterator[Row]:
     """Each two of the five long shots of bikes.mp4, joined gradually."""
-    frames = read_video_frames(BIKES).pixels
+    frames = read_video_frames(MIRROR / BIKES).pixels
     shots = np.split(frames.astype(float), BIKES_STARTS[1:])[:-1]
 
     def mixed(first: Array, second: Array, length: int) -> Array:
@@ -214,8 +214,8 @@ def looped(source: Path, times: int, path: Path) -> Path:
 def shots() -> Iterator[Row]:
     """Whole processes on all cores, taking turns: the medians of a few runs."""
     with TemporaryDirectory() as folder:
-        out, long = Path(folder, "out"), looped(BIKES, 60, Path(folder, "long.mp4"))
-        for name, clip, runs in (("10 s", BIKES, 5), ("10 min", long, 1)):
+        out, long = Path(folder, "out"), looped(MIRROR / BIKES, 60, Path(folder, "long.mp4"))
+        for name, clip, runs in (("10 s", MIRROR / BIKES, 5), ("10 min", long, 1)):
             peer = (sys.executable, "-m", "scenedetect", "-q", "-i", clip, "-o", folder)
             commands = {
                 "ssctv": (*SSCTV, "video", clip, "--out", out),

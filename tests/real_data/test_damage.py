@@ -14,7 +14,7 @@ from ssctv_cli.files.video import open_video
 
 @pytest.mark.parametrize(
     ("dataset", "kind", "least_psnr", "most_sce"),
-    [("yaleb", "patches", 27, 1), ("coil20", "black", 18, 8), ("coil20", "salt", 29, 8)],
+    [("yaleb", "patches", 29, 0.5), ("coil20", "black", 32, 0.5), ("coil20", "salt", 31.5, 0.5)],
 )
 def test_spoilt_sets_are_restored_and_clean_ones_kept(
     real_data, dataset, kind, least_psnr, most_sce
@@ -24,7 +24,7 @@ def test_spoilt_sets_are_restored_and_clean_ones_kept(
     model = AutoSSC(8, find_holes=True).fit(trial.damaged())
     assert 10 * np.log10(255**2 / np.mean((model.restored_ - trial.samples) ** 2)) > least_psnr
     assert clustering_error(trial.truth, model.labels_) <= most_sce
-    assert model.fit(trial.samples[:200]).holes_.mean() < 0.01
+    assert model.fit(trial.samples[:200]).holes_.mean() < 0.001
 
 
 def test_no_passer_by_is_left_in_the_shop(mirror):

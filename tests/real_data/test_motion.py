@@ -25,16 +25,17 @@ def a_part(real_data, dataset, step):
 
 
 @pytest.mark.parametrize(
-    ("dataset", "step", "most"), [("hopkins155", 20, 0.7), ("kt3dmoseg", 5, 6)]
+    ("dataset", "step", "most", "right"), [("hopkins155", 20, 0.3, 0.85), ("kt3dmoseg", 5, 4, 0.6)]
 )
-def test_motions_and_their_number(real_data, dataset, step, most):
+def test_motions_and_their_number(real_data, dataset, step, most, right):
     errors, counted = [], []
     for tracks, truth, count in a_part(real_data, dataset, step):
         model = MotionClustering().fit(tracks)
         counted.append(model.n_clusters_ == count)
         model = model if counted[-1] else MotionClustering(count).fit(tracks)
         errors.append(clustering_error(truth, model.labels_))
-    assert np.mean(errors) <= most and np.mean(counted) >= 0.6
+    assert np.mean(errors) <= most and np.mean(counted) >= right
+    assert np.median(errors) <= 1.2  # the mean of a few clips turns on one small car
 
 
 @pytest.mark.parametrize("method", ["ssc", "lrsc"])
