@@ -54,9 +54,10 @@ def write(path: Path, frames: Iterable[Array], *, lossless: bool) -> Path:
     frames = iter(frames)
     first = next(frames)
     codec, layout = ("ffv1", "bgr0") if lossless else ("libx264", "yuv420p")
+    settings = {} if lossless else {"preset": "veryfast"}
     with av.open(str(path), "w") as file:
         size = {"height": first.shape[0], "width": first.shape[1]}
-        stream = file.add_stream(codec, 25, {"preset": "veryfast"}, pix_fmt=layout, **size)
+        stream = file.add_stream(codec, 25, settings, pix_fmt=layout, **size)
         for part in ([first], frames):
             for pixels in part:
                 file.mux(stream.encode(av.VideoFrame.from_ndarray(pixels, "rgb24")))
