@@ -112,9 +112,10 @@ def telea(images: Array, missing: Array) -> Array:
 
 def rivals(images: Array, missing: Array) -> Iterator[tuple[str, Array]]:
     damaged, bands = with_holes(images, missing), -1 if images.ndim == 4 else None
-    yield "telea", telea(images, missing)
-    pairs = zip(np.nan_to_num(damaged), missing, strict=True)
-    yield "biharmonic", np.array([inpaint_biharmonic(*pair, channel_axis=bands) for pair in pairs])
+    yield "telea", telea(np.nan_to_num(damaged), missing)
+    if not missing.all(axis=(1, 2)).any():  # it refuses a blank image
+        pairs = zip(np.nan_to_num(damaged), missing, strict=True)
+        yield "biharmonic", np.array([inpaint_biharmonic(*p, channel_axis=bands) for p in pairs])
     if len(images) > 1:
         with warnings.catch_warnings(action="ignore"):  # of pixels that no image shows
             median = np.nan_to_num(np.nanmedian(damaged, axis=0), nan=float(np.nanmean(damaged)))
