@@ -141,11 +141,20 @@ def find_rim(given: SampleSet) -> Rim | None:
     if not (leans.any() or is_ringing):
         return None
     best = np.argsort(-leans.sum(axis=1))[: min(leans.any(axis=1).sum(), _BANDS)]
-    signs, shown = np.sign(sums[best, :, 0].sum(axis=1)), as_images(given.samples)[lost < 1]
-    levels = signs * np.nanmedian(shown[..., best], axis=(1, 2))
-    middle = np.median(levels, axis=0)
-    unusual = middle + _UNUSUAL * np.median(np.abs(levels - middle), axis=0)
+    signs = np.sign(sums[best, :, 0].sum(axis=1))
+    shown = signs * as_images(given.samples)[lost < 1][..., best]
+    unusual = _unusual(shown) if len(best) else np.empty(0)
     return Rim(best, leans[best], signs, unusual, given.is_lossy)
+
+
+def _unusual(images: Array) -> Array:
+    """For each band, a level that is high for a whole image, and for a single pixel too."""
+    levels = np.nanmedian(images, axis=(1, 2))
+    middle = np.median(levels, axis=0)
+    some = images[evenly(len(images), _IMAGES)]
+    low, high = np.nanquantile(some, [0.25, 0.75], axis=(0, 1, 2))
+    of_images = middle + _UNUSUAL * np.median(np.abs(levels - middle), axis=0)
+    return np.maximum(of_images, high + 1.5 * (high - low))  # Tukey's fence
 
 
 def _leans(counts: Array, sums: Array, energies: Array, outer: Array) -> Array:

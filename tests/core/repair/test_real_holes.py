@@ -103,3 +103,14 @@ def test_units_change_nothing(make, gain, offset):
     error = plain.quality.expected_rmse
     assert rmse((other.restored - offset) / gain, plain.restored, missing) < 0.05 * error
     assert other.quality.expected_rmse / gain == pytest.approx(error, rel=0.02)
+
+
+def test_a_dark_corner_that_a_hazy_scratch_cuts_off_is_still_trusted():
+    images = np.tile(np.linspace(0, 255, 60), (4, 60, 1)) + np.random.default_rng(0).normal(
+        size=(4, 60, 60)
+    )
+    distances = np.abs(np.arange(60) - 12.0) * np.ones((4, 60, 1))
+    for damage in (-100, 350):
+        hazy = images + (1 - distances / 4).clip(0) * (damage - images)
+        given = SampleSet(with_holes(hazy, distances == 0))
+        assert not np.isnan(given.changed(find_rim(given).removed).samples[..., :4]).any()
