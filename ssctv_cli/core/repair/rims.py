@@ -59,8 +59,9 @@ class Rim:
 
     @property
     def width(self) -> int:
-        """In pixels, around a typical hole."""
-        return int((self._damage > _TOLERATED / 4).sum(axis=1).max(initial=self.is_lossy))
+        """In pixels, around a typical hole; 0 if its damage is less than an ordinary step."""
+        damage = self._damage[self._damage[:, 0] > 1]
+        return int((damage > _TOLERATED / 4).sum(axis=1).max(initial=0))
 
     @property
     def _damage(self) -> Array:
