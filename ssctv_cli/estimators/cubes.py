@@ -16,7 +16,7 @@ class Labelled:
         self.values, self.times = given, times
         self.shape: tuple[int, ...] = ()  # of the values, once they have been read
         self._upright: Any = None
-        if not hasattr(given, "coords"):
+        if not hasattr(given, "dims"):
             return
         if hasattr(given, "data_vars"):
             raise InputError('give one variable of the Dataset, or all as .to_dataarray("band")')

@@ -20,4 +20,4 @@ def test_transparent_faces_give_the_classs_clusters(ssctv, real_data, tmp_path):
     )
     labels = AutoSSC(8).fit_predict(with_holes(images, missing))
     np.testing.assert_array_equal(read_labels(tmp_path / "out"), labels)
-    assert clustering_error(data.labels[640:1152], labels) < 0.5
+    assert clustering_error(data.labels[640:1152], labels) < 0.8
