@@ -31,7 +31,7 @@ def check_rows(out, folder, count, *arguments):
 @pytest.mark.parametrize(
     ("folder", "count", "arguments"),
     [
-        ("table1", 8, "yale_L3 --trials 2 --spa 0.2"),
+        ("table1", 8, "yale_L3 --trials 2 --spa 0.3"),
         ("table1", 8, "usps_L3 --trials 2 --spa 0.2"),
         ("table1", 8, "coil_L3 --trials 2 --spa 0.2"),
         ("whole_sets", 1, "whole_sets --dataset umist --trials 1"),
