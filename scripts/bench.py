@@ -137,8 +137,8 @@ def cores() -> Iterator[Row]:
 
 
 def photos() -> Iterator[Row]:
-    """100 colour PNG files of 1000 x 1000 with grain and transparent holes, against Pillow."""
-    data, rng = painted_balls(5, 20, side=125), np.random.default_rng(0)
+    """500 colour PNG files of 1000 x 1000 with grain and transparent holes, against Pillow."""
+    data, rng = painted_balls(5, 100, side=125), np.random.default_rng(0)
     missing = Damage(0.15, max_side=25).draw("photos", data.images.shape)
     with TemporaryDirectory() as scratch:
         folder, copies = Path(scratch, "photos"), Path(scratch, "copies")
