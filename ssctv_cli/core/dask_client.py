@@ -35,6 +35,7 @@ def local_cluster(processes: int, cores: int) -> Iterator[Any]:
     import dask
     from distributed import Client, LocalCluster
 
+    logging.getLogger("distributed").setLevel(logging.ERROR)  # or it narrates each connection
     environment = dask.config.get(_ENVIRONMENT) | _REUSED_MEMORY
     with dask.config.set({_ENVIRONMENT: environment, "distributed.worker.profile.enabled": False}):
         cluster = LocalCluster(
