@@ -202,7 +202,7 @@ def commands() -> Iterator[Row]:
 
 
 def bands() -> Iterator[Row]:
-    """12 crops of Salinas, 32 x 32 with 100 bands, on one thread."""
+    """12 crops of Salinas, 32 x 32 with 100 bands, in processor time."""
     scene = loadmat(MIRROR / "SalinasA_corrected.mat")["salinasA_corrected"][..., :200:2]
     corners = np.random.default_rng(0).integers(50, size=(12, 2))
     crops = np.array([scene[y : y + 32, x : x + 32] for y, x in corners], np.float32)
